@@ -25,7 +25,7 @@ if(IDGEN_SANITIZE)
     add_link_options(-fsanitize=${IDGEN_SANITIZE})
 endif()
 
-add_subdirectory(src/core)
+add_subdirectory(src/library)
 if(IDGEN_BUILD_EXTENSION)
     add_subdirectory(src/pg)
 endif()

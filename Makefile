@@ -6,7 +6,7 @@ PG_CONFIG ?= pg_config
 top := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 relative = $(patsubst $(top)/%,%,$(sort $(wildcard $(addprefix $(top)/,$(1)))))
 
-OBJS = $(patsubst %.cpp,%.o,$(call relative,src/core/*.cpp src/pg/*.cpp src/pg/*/*.cpp))
+OBJS = $(patsubst %.cpp,%.o,$(call relative,src/core/*.cpp src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp))
 DATA_built = idgen--1.0.sql
 REGRESS = $(basename $(notdir $(call relative,sql/*.sql)))
 REGRESS_OPTS = --load-extension=idgen --encoding=UTF8 --no-locale

@@ -1,6 +1,6 @@
 // The least that any time-ordered generator can cost: a function that only reads the clock.
 #include "core/clock.hpp"
-#include "pg/datum.hpp"
+#include "pg/boundary/datum.hpp"
 
 extern "C" {
 PG_MODULE_MAGIC;

@@ -2,7 +2,7 @@
 #include "pg/boundary/postgres.hpp"
 #include "pg/lease/worker.hpp"
 #include "pg/planner/time_pushdown.hpp"
-#include "pg/settings.hpp"
+#include "pg/state/settings.hpp"
 
 extern "C" {
 

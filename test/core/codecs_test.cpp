@@ -3,10 +3,10 @@
 #include <random>
 #include <set>
 
-#include "core/formats.hpp"
-#include "core/nanoid.hpp"
+#include "core/formats/formats.hpp"
+#include "core/formats/nanoid.hpp"
+#include "core/formats/typeid.hpp"
 #include "core/random_pool.hpp"
-#include "core/typeid.hpp"
 #include "properties.hpp"
 
 namespace idgen {

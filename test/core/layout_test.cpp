@@ -1,7 +1,7 @@
 // The 64-bit formats, the descriptions of their layouts, and calendar times.
 #include <ctime>
 
-#include "core/formats.hpp"
+#include "core/formats/formats.hpp"
 #include "properties.hpp"
 
 namespace idgen {

@@ -7,9 +7,9 @@
 #include <random>
 #include <vector>
 
-#include "core/lease_holder.hpp"
-#include "core/lease_registry.hpp"
-#include "core/mark.hpp"
+#include "core/sequencing/lease_holder.hpp"
+#include "core/sequencing/lease_registry.hpp"
+#include "core/sequencing/mark.hpp"
 
 namespace idgen {
 namespace {

@@ -1,5 +1,5 @@
 // The sequencer, the mark, the lanes and the random tail, on clocks that the tests move.
-#include "core/sequencer.hpp"
+#include "core/sequencing/sequencer.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/lanes.hpp"
-#include "core/mark.hpp"
-#include "core/tail.hpp"
+#include "core/sequencing/lanes.hpp"
+#include "core/sequencing/mark.hpp"
+#include "core/sequencing/tail.hpp"
 
 namespace idgen {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/clock.hpp"
-#include "core/sequencer.hpp"
-#include "core/tail.hpp"
+#include "core/sequencing/sequencer.hpp"
+#include "core/sequencing/tail.hpp"
 
 namespace idgen {
 namespace {

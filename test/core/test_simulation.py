@@ -77,7 +77,7 @@ def test_promises_hold(tmp_path):
 @pytest.mark.parametrize("bug", BUGS)
 def test_planted_bug_is_caught(tmp_path, bug):
     name, right, wrong, promises = BUGS[bug]
-    header = shutil.copytree(ROOT / "src/core", tmp_path / "core") / name
+    header = shutil.copytree(ROOT / "src/core", tmp_path / "core") / "sequencing" / name
     assert header.read_text().count(right) == 1, f"{name} has changed; plant the bug anew"
     header.write_text(header.read_text().replace(right, wrong))
     program = build(tmp_path, tmp_path, ["-O0"])

@@ -1,5 +1,5 @@
 # Builds the libFuzzer target in the current directory. prepare.sh exports ROOT.
-VPATH = $(ROOT)/test/fuzz $(ROOT)/src/core
+VPATH = $(ROOT)/test/fuzz $(ROOT)/src/core $(ROOT)/src/core/formats $(ROOT)/src/core/inspect
 OBJECTS = parsers.o diagram.o inspect.o layout.o pasted.o reading.o time.o
 FLAGS = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 

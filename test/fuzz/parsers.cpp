@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/inspect.hpp"
-#include "core/typeid.hpp"
+#include "core/formats/typeid.hpp"
+#include "core/inspect/inspect.hpp"
 
 #define CHECK(condition)                                                 \
     do {                                                                 \

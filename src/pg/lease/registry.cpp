@@ -1,9 +1,9 @@
-// The functions of a registry: core/lease_registry.hpp over the table idgen_lease_records.
+// The functions of a registry: core/sequencing/lease_registry.hpp over the table idgen_lease_records.
 #include "core/clock.hpp"
-#include "core/lease_registry.hpp"
-#include "pg/catalog.hpp"
-#include "pg/datum.hpp"
-#include "pg/errors.hpp"
+#include "core/sequencing/lease_registry.hpp"
+#include "pg/boundary/catalog.hpp"
+#include "pg/boundary/datum.hpp"
+#include "pg/boundary/errors.hpp"
 
 extern "C" {
 #include <access/xact.h>

@@ -1,7 +1,7 @@
 // This server's node lease, which the worker keeps up and backends draw on.
 #pragma once
 
-#include "core/lease_holder.hpp"
+#include "core/sequencing/lease_holder.hpp"
 #include "pg/boundary/postgres.hpp"
 
 extern "C" {

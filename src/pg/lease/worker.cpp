@@ -10,10 +10,10 @@
 #include "core/clock.hpp"
 #include "pg/lease/connection.hpp"
 #include "pg/lease/end_file.hpp"
-#include "pg/node.hpp"
-#include "pg/random.hpp"
-#include "pg/settings.hpp"
-#include "pg/shared.hpp"
+#include "pg/state/node.hpp"
+#include "pg/state/random.hpp"
+#include "pg/state/settings.hpp"
+#include "pg/state/shared.hpp"
 
 extern "C" {
 #include <access/xlog.h>

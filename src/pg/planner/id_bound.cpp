@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "pg/datum.hpp"
-#include "pg/formats.hpp"
+#include "pg/boundary/datum.hpp"
+#include "pg/formats/formats.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>

@@ -1,7 +1,7 @@
 // Turns a bound on an ID's time into a bound on the ID.
 #pragma once
 
-#include "core/formats.hpp"
+#include "core/formats/formats.hpp"
 #include "pg/boundary/postgres.hpp"
 
 namespace idgen::pg {

@@ -3,8 +3,8 @@
 // into; PostgreSQL has already pushed each NOT into its comparison.
 #include "pg/planner/rewrite.hpp"
 
+#include "pg/boundary/datum.hpp"
 #include "pg/boundary/guard.hpp"
-#include "pg/datum.hpp"
 #include "pg/planner/id_bound.hpp"
 #include "pg/planner/treatment.hpp"
 

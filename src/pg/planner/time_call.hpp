@@ -1,7 +1,7 @@
 // Recognizes the expressions that read the time of an ID column.
 #pragma once
 
-#include "core/formats.hpp"
+#include "core/formats/formats.hpp"
 #include "pg/boundary/postgres.hpp"
 
 extern "C" {

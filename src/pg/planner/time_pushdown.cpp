@@ -7,7 +7,7 @@
 
 #include "pg/planner/rewrite.hpp"
 #include "pg/planner/time_call.hpp"
-#include "pg/settings.hpp"
+#include "pg/state/settings.hpp"
 
 extern "C" {
 #include <nodes/makefuncs.h>

@@ -1,6 +1,6 @@
 // A simulated server with two databases. Its backends run the real try_draw(), draw(), Mark and LaneSet,
-// joined as src/pg/mark.cpp and node_sequencer.cpp join them. At each step on shared state another may run,
-// the clock may jump, the backend may stall, or the server may crash.
+// joined as src/pg/state/mark.cpp and node_sequencer.cpp join them. At each step on shared state another may
+// run, the clock may jump, the backend may stall, or the server may crash.
 //
 // usage: simulation FIRST-SEED COUNT
 #include <cinttypes>
@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "core/lanes.hpp"
-#include "core/mark.hpp"
+#include "core/sequencing/lanes.hpp"
+#include "core/sequencing/mark.hpp"
 #include "scheduler.hpp"
 
 namespace idgen::simulation {

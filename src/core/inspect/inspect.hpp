@@ -1,0 +1,52 @@
+// Finds out what an ID is.
+#pragma once
+
+#include "../formats/formats.hpp"
+#include "pasted.hpp"
+#include "reading.hpp"
+
+namespace idgen {
+
+// How likely it is that an ID was made at the time that a reading gives. Likeliest first.
+enum class Credibility {
+    fresh,       // in the last week
+    believable,  // between the year 2000 and tomorrow, and not in the format's first 30 days
+    undated,
+    unbelievable,
+};
+
+Credibility credibility(const Reading& reading, UnixMs now);
+
+// Like find_format, but also knows kReadOnlyFormats.
+Parsed<Format> find_readable_format(std::string_view text);
+
+// A number of 16 digits has one more reading, in hex.
+inline constexpr std::size_t kMaxReadings = kFormats.size() + kReadOnlyFormats.size() + 1;
+
+// Every reading of the ID, the most plausible first; with a format, at most one. Empty if nothing fits.
+std::vector<Reading> inspect(const Pasted& id, const std::optional<Format>& format, UnixMs now);
+
+// Why inspect() found no reading.
+struct Misfit {
+    enum class Kind {
+        empty,
+        lost_digits,
+        out_of_range,  // an integer outside 0 to `max_id`
+        bad_text,      // `error` is what the format `closest` says of it
+    };
+    Kind kind;
+    std::int64_t max_id = std::numeric_limits<std::int64_t>::max();
+    std::string_view closest{};
+    TextError error{};
+};
+
+Misfit explain_misfit(const Pasted& id, const std::optional<Format>& format, UnixMs now);
+
+// Draws the first of one or more readings in ASCII, and names the others that are believable. Only an ID's
+// text or a layout's description can make a line wider than kDiagramWidth.
+std::string diagram(const std::vector<Reading>& readings, UnixMs now);
+
+// With what psql adds on both sides, this fits 80 columns.
+inline constexpr std::size_t kDiagramWidth = 77;
+
+}  // namespace idgen

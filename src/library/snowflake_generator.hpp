@@ -1,0 +1,98 @@
+// The embedded generator of 64-bit IDs. docs/library.md says what it promises, and what it cannot.
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "../core/formats/layout.hpp"
+#include "../core/sequencing/sequencer.hpp"
+#include "errors.hpp"
+#include "generator.hpp"
+
+namespace idgen {
+
+// The whole node field of a layout.
+struct NodeId {
+    constexpr explicit NodeId(std::int64_t node) : value(node) {}
+    std::int64_t value;
+};
+
+// A time that none of a node's IDs has passed, kept by the caller where it survives a crash.
+struct DurableMark {
+    // The last value that `store` was given, or 0 on the first run.
+    UnixMs stored = 0;
+    // Returns once the value is durable, or throws. One thread at a time calls it, with growing values. It
+    // must not ask the generator for an ID.
+    std::function<void(UnixMs)> store{};
+};
+
+// What to do when the clock steps back by more than the tolerance.
+enum class OnClockRegression {
+    error,     // throw ClockRegressionError
+    count_on,  // go on from the last ID
+};
+
+struct SnowflakeOptions {
+    std::chrono::milliseconds clock_tolerance{ClockPolicy{}.tolerance_ms};
+    OnClockRegression on_clock_regression = OnClockRegression::error;
+    std::optional<DurableMark> mark{};
+};
+
+struct SnowflakeParts {
+    Instant created_at;
+    UnixMs unix_ms;
+    std::optional<std::uint32_t> datacenter_id;  // These two are empty unless the layout splits the node.
+    std::optional<std::uint32_t> worker_id;
+    std::uint32_t node_id;
+    std::uint32_t sequence;
+};
+
+struct SnowflakeStats {
+    std::uint64_t ids_generated;
+    std::uint64_t sequence_overflows;  // calls that found their tick used up
+    std::uint64_t clock_drift_events;  // calls that found the clock behind
+    std::chrono::milliseconds uptime;
+};
+
+// Thread-safe, and lock-free except while it stores the mark. A process's generators of one layout and node
+// share a lane, so they do not repeat each other. In a forked child, next_id() throws ForkError.
+class SnowflakeGenerator {
+public:
+    // In a layout that does not split its node, the node is datacenter_id * 32 + worker_id.
+    SnowflakeGenerator(std::int64_t datacenter_id, std::int64_t worker_id, const Layout& layout = kTwitter,
+                       SnowflakeOptions options = {});
+
+    // Twitter's layout from another epoch. As a template, it does not take {} for the epoch 0.
+    template <std::integral Integer>
+    SnowflakeGenerator(std::int64_t datacenter_id, std::int64_t worker_id, Integer epoch_ms,
+                       SnowflakeOptions options = {})
+        : SnowflakeGenerator(
+              datacenter_id, worker_id,
+              Layout{.epoch_ms = static_cast<UnixMs>(epoch_ms), .worker_bits = kTwitter.worker_bits},
+              std::move(options)) {}
+
+    explicit SnowflakeGenerator(NodeId node, const Layout& layout = kTwitter, SnowflakeOptions options = {});
+
+    // A generator that was moved from can only be assigned to or destroyed.
+    SnowflakeGenerator(SnowflakeGenerator&&) noexcept;
+    SnowflakeGenerator& operator=(SnowflakeGenerator&&) noexcept;
+    ~SnowflakeGenerator();
+
+    std::int64_t next_id();
+    std::vector<std::int64_t> next_ids(std::size_t count);
+
+    // These read any ID of the generator's layout, whichever node made it.
+    SnowflakeParts parse(std::int64_t id) const;
+    Instant created_at(std::int64_t id) const;
+
+    SnowflakeStats stats() const;
+    const Layout& layout() const;
+
+private:
+    class Host;
+    std::unique_ptr<Host> host_;
+};
+
+}  // namespace idgen

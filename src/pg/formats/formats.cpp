@@ -1,0 +1,60 @@
+#include "pg/formats/formats.hpp"
+
+#include "pg/boundary/datum.hpp"
+#include "pg/boundary/errors.hpp"
+#include "pg/formats/layout.hpp"
+
+extern "C" {
+#include <lib/stringinfo.h>
+}
+
+namespace idgen::pg {
+namespace {
+
+Column instant_column(UnixMs time) {
+    return time < kTimestampEndMs ? time_datum(time) : TimestampTzGetDatum(DT_NOEND);
+}
+
+Datum format_row(TupleDesc type, const Format& format) {
+    const std::optional<TimeRange>& time = format.time;
+    return row_datum(
+        type,
+        {text_datum(format.name), integer_datum(format.bits), text_datum(format.sql_type),
+         time ? instant_column(time->first_ms) : Column{}, time ? instant_column(time->last_ms()) : Column{},
+         format.ids_per_ms > 0 ? Float8GetDatum(format.ids_per_ms) : Column{}, text_datum(format.ordering),
+         time ? Int32GetDatum(static_cast<int32>(time->tick_ms)) : Column{},
+         format.family.empty() ? Column{} : text_datum(format.family),
+         format.layout ? fixed_datum(*format.layout) : Column{}, BoolGetDatum(format.text_sorts)});
+}
+
+}  // namespace
+
+Format format_argument(FunctionCallInfo fcinfo, int index, Parsed<Format> (*find)(std::string_view)) {
+    const std::string_view text = text_argument(fcinfo, index);
+    const Parsed<Format> format = find(text);
+    if (!format && text.find('=') == std::string_view::npos) {
+        StringInfoData names;
+        initStringInfo(&names);
+        for (const Format& known : kFormats) {
+            appendStringInfo(&names, "%s, ", known.name.data());
+        }
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("unknown ID format \"%s\"", excerpt(text)),
+                errhint("Use %sor the description of a layout.", names.data));
+    }
+    return parsed_or_error(format, kLayoutSyntax, text);
+}
+
+IDGEN_FUNCTION(describe_format) {
+    const bool all = PG_ARGISNULL(0);
+    return set_result(
+        fcinfo, [&] { return result_type(fcinfo); },
+        [&](TupleDesc type, std::uint64_t index) -> std::optional<Datum> {
+            if (index >= (all ? kFormats.size() : 1)) {
+                return std::nullopt;
+            }
+            return format_row(type, all ? kFormats[index] : format_argument(fcinfo, 0));
+        });
+}
+
+}  // namespace idgen::pg

@@ -1,0 +1,71 @@
+// The type snowcrystal and its family.
+#include "pg/formats/generate.hpp"
+#include "pg/formats/native_type.hpp"
+#include "pg/state/host_node.hpp"
+#include "pg/state/node_sequencer.hpp"
+#include "pg/state/settings.hpp"
+
+namespace idgen::pg {
+namespace {
+
+constexpr Syntax kSyntax{
+    "SnowCrystal",
+    "A SnowCrystal looks like 000PwXk3Qa00Gc5tR2mZ, and its case matters. For the form in "
+    "standard Base64, use snowcrystal_from_base64url()."};
+constexpr Syntax kBase64Syntax{"SnowCrystal in Base64", "For the default text form, cast to snowcrystal."};
+constexpr auto kMaxSequence = static_cast<std::uint32_t>(low_bits(SnowCrystal::kSequenceBits));
+using Type = NativeType<SnowCrystal, kSyntax>;
+
+constinit NodeSequencer sequencer{
+    {format_index("snowcrystal"), LaneSet::kSnowCrystal, SnowCrystal::kTime, false}};
+
+std::uint64_t current_node() {
+    static std::uint64_t node = 0, generation = 0;
+    if (generation != backend.generation) [[unlikely]] {
+        check_settings(Identity::snowcrystal_node);
+        node = *settings.snowcrystal_node != '\0' ? *SnowCrystal::node_from_text(settings.snowcrystal_node)
+                                                  : host_node();
+        generation = backend.generation;
+    }
+    return node;
+}
+
+SnowCrystal::Value next() {
+    const std::uint64_t node = current_node();
+    const NodeSequencer::Result drawn = sequencer.next(kMaxSequence);
+    return SnowCrystal::make(drawn.tick, drawn.sequence, node);
+}
+
+const TextGenerator as_text{"snowcrystal", [](const Format&) { return Type::as_text(next()); }};
+
+}  // namespace
+
+IDGEN_NATIVE_TYPE(snowcrystal, Type)
+
+IDGEN_FUNCTION(snowcrystal) {
+    return fixed_datum(next());
+}
+
+IDGEN_FUNCTION(snowcrystal_make) {
+    const UnixMs time = time_in_range(time_argument(fcinfo, 0), SnowCrystal::kTime);
+    const std::uint32_t sequence = field_in_range("sequence", PG_GETARG_INT64(1), 0, kMaxSequence);
+    return fixed_datum(SnowCrystal::make(
+        time, sequence, SnowCrystal::node_of_address(fixed_argument<SnowCrystal::Address>(fcinfo, 2))));
+}
+
+IDGEN_FUNCTION(snowcrystal_parse) {
+    const SnowCrystal::Value id = Type::argument(fcinfo);
+    return parse_result(fcinfo, SnowCrystal::time_of(id), integer_datum(SnowCrystal::sequence(id)),
+                        fixed_datum(SnowCrystal::address(id)));
+}
+
+IDGEN_FUNCTION(snowcrystal_to_base64url) {
+    return text_datum(view(SnowCrystal::to_base64url(Type::argument(fcinfo))));
+}
+
+IDGEN_FUNCTION(snowcrystal_from_base64url) {
+    const std::string_view text = text_argument(fcinfo, 0);
+    return fixed_datum(parsed_or_error(SnowCrystal::from_base64url(text), kBase64Syntax, text));
+}
+
+}  // namespace idgen::pg

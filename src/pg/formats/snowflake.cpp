@@ -1,0 +1,156 @@
+// The snowflake and js53 families.
+#include <new>
+
+#include "pg/formats/generate.hpp"
+#include "pg/formats/layout.hpp"
+#include "pg/state/node_sequencer.hpp"
+
+extern "C" {
+#include <utils/hsearch.h>
+}
+
+namespace idgen::pg {
+namespace {
+
+// A backend's generator for one layout.
+class Snowflake {
+public:
+    constexpr explicit Snowflake(const Layout& layout)
+        : layout_(layout),
+          first_tick_(layout.epoch_ms / layout.tick_ms),
+          sequencer_({format_index(layout), LaneSet::key(layout), layout.time(), true, &layout_}) {}
+
+    static Snowflake& of(const Layout& layout);
+
+    // `layout` is the generator's own. Where the caller has it as a constant, the packing is done at compile
+    // time.
+    [[gnu::always_inline]] std::int64_t next(const Layout& layout) {
+        const auto [tick, sequence, node] = sequencer_.next(layout.max_sequence());
+        return last_ = layout.pack(static_cast<std::uint64_t>(tick - first_tick_), node, sequence);
+    }
+
+    [[gnu::always_inline]] std::int64_t next() { return next(layout_); }
+
+    std::int64_t last() const {
+        if (last_ == 0) {
+            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                    errmsg("snowflake_currval() is not yet defined for this layout in this session"),
+                    errhint("Call snowflake_nextval() first, or use INSERT ... RETURNING."));
+        }
+        return last_;
+    }
+
+private:
+    [[gnu::noinline]] static Snowflake& look_up(const Layout& layout);
+
+    Layout layout_;  // the key of the hash table, so it comes first
+    std::int64_t first_tick_;
+    std::int64_t last_ = 0;  // no generated ID is 0
+    NodeSequencer sequencer_;
+};
+
+constinit Snowflake twitter{kTwitter};
+constinit Snowflake js53{kJs53};
+constinit Snowflake* most_recent = &twitter;
+
+Snowflake& Snowflake::look_up(const Layout& layout) {
+    if (layout == kTwitter || layout == kJs53) {
+        return layout == kTwitter ? twitter : js53;
+    }
+    static HTAB* others = nullptr;
+    if (others == nullptr) {
+        HASHCTL options{};
+        options.keysize = sizeof(Layout);
+        options.entrysize = sizeof(Snowflake);
+        others = hash_create("idgen layouts", 8, &options, HASH_ELEM | HASH_BLOBS);
+    }
+    bool found = false;
+    void* entry = hash_search(others, &layout, HASH_ENTER, &found);
+    return found ? *static_cast<Snowflake*>(entry) : *new (entry) Snowflake{layout};
+}
+
+inline Snowflake& Snowflake::of(const Layout& layout) {
+    if (std::memcmp(&most_recent->layout_, &layout, sizeof layout) != 0) [[unlikely]] {
+        most_recent = &look_up(layout);
+    }
+    return *most_recent;
+}
+
+const Layout& layout_argument(FunctionCallInfo fcinfo, int index) {
+    return *reinterpret_cast<const Layout*>(PG_GETARG_POINTER(index));
+}
+
+Datum parse(FunctionCallInfo fcinfo, const Layout& layout) {
+    const std::int64_t id = id_argument(fcinfo, layout);
+    const bool split = layout.splits_node();
+    return parse_result(fcinfo, layout.time_of(id),
+                        split ? integer_datum(layout.datacenter_of(id)) : Column{},
+                        split ? integer_datum(layout.worker_of(id)) : Column{},
+                        integer_datum(layout.node_of(id)), integer_datum(layout.sequence_of(id)));
+}
+
+Datum next_as_text(const Format& format) {
+    return decimal_datum(Snowflake::of(*format.layout).next());
+}
+
+const TextGenerator snowflake_text{"snowflake", next_as_text};
+const TextGenerator js53_text{"js53", next_as_text};
+
+}  // namespace
+
+IDGEN_FUNCTION(snowflake_nextval) {
+    PG_RETURN_INT64(twitter.next(kTwitter));
+}
+
+IDGEN_FUNCTION(snowflake_nextval_in) {
+    PG_RETURN_INT64(Snowflake::of(layout_argument(fcinfo, 0)).next());
+}
+
+IDGEN_FUNCTION(snowflake_currval) {
+    PG_RETURN_INT64(Snowflake::of(layout_argument(fcinfo, 0)).last());
+}
+
+IDGEN_FUNCTION(snowflake_batch) {
+    return set_result(
+        fcinfo, [&] { return count_argument(fcinfo, 0); },
+        [&](std::uint64_t count, std::uint64_t index) -> std::optional<Datum> {
+            if (index >= count) {
+                return std::nullopt;
+            }
+            return Int64GetDatum(Snowflake::of(layout_argument(fcinfo, 1)).next());
+        });
+}
+
+IDGEN_FUNCTION(snowflake_timestamp) {
+    return layout_timestamp(fcinfo, layout_argument(fcinfo, 1));
+}
+
+IDGEN_FUNCTION(snowflake_from_timestamp) {
+    return layout_from_timestamp(fcinfo, layout_argument(fcinfo, 1));
+}
+
+IDGEN_FUNCTION(snowflake_parse) {
+    return parse(fcinfo, layout_argument(fcinfo, 1));
+}
+
+IDGEN_FUNCTION(snowflake_make) {
+    return layout_make(fcinfo, layout_argument(fcinfo, 3), "node ID");
+}
+
+IDGEN_FUNCTION(js53_nextval) {
+    PG_RETURN_INT64(js53.next(kJs53));
+}
+
+IDGEN_FUNCTION(js53_timestamp) {
+    return layout_timestamp(fcinfo, kJs53);
+}
+
+IDGEN_FUNCTION(js53_from_timestamp) {
+    return layout_from_timestamp(fcinfo, kJs53);
+}
+
+IDGEN_FUNCTION(js53_parse) {
+    return parse(fcinfo, kJs53);
+}
+
+}  // namespace idgen::pg

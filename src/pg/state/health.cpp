@@ -1,0 +1,163 @@
+#include "pg/state/health.hpp"
+
+#include "core/clock.hpp"
+#include "pg/boundary/datum.hpp"
+#include "pg/boundary/errors.hpp"
+#include "pg/lease/worker.hpp"
+#include "pg/state/mark.hpp"
+#include "pg/state/node.hpp"
+#include "pg/state/settings.hpp"
+#include "pg/state/stats.hpp"
+
+extern "C" {
+#include <access/xlog.h>
+#include <catalog/pg_type.h>
+#include <executor/spi.h>
+}
+
+namespace idgen::pg {
+namespace {
+
+constexpr std::int64_t kYearMs = std::int64_t{365} * 86'400'000;
+
+bool takes_part_in_logical_replication() {
+    SPI_connect();
+    SPI_execute(
+        "SELECT FROM pg_catalog.pg_publication UNION ALL SELECT FROM pg_catalog.pg_subscription UNION ALL "
+        "SELECT FROM pg_catalog.pg_replication_slots WHERE plugin IS NOT NULL",
+        true, 1);
+    const bool found = SPI_processed > 0;
+    SPI_finish();
+    return found;
+}
+
+// Returns the server's node, if it has one. `next_id` is the time that its next ID would have.
+std::optional<std::uint32_t> check_node(Diagnosis& diagnosis, UnixMs next_id) {
+    if (!settings.has_registry()) {
+        if (!node_is_configured() && takes_part_in_logical_replication()) {
+            diagnosis.warn(
+                "the node ID is left at its default on a server that takes part in logical replication; give "
+                "each server its own idgen.node_id");
+        }
+        return configured_node();
+    }
+    const LeaseReport lease = inspect_lease(next_id);
+    // A standby takes its lease when it is promoted, if it has a worker to do that.
+    if (lease.failure != nullptr && !(RecoveryInProgress() && lease_worker_is_registered())) {
+        diagnosis.fail(lease.failure);
+    }
+    if (lease.warning != nullptr) {
+        diagnosis.warn(lease.warning);
+    }
+    return lease.node;
+}
+
+void check_identity(Diagnosis& diagnosis, std::optional<std::uint32_t> node) {
+    for (const Identity identity : {Identity::node, Identity::shard, Identity::snowcrystal_node}) {
+        if (const char* problem = rejected_setting(identity)) {
+            diagnosis.fail(problem);
+        }
+    }
+    // Node 15 is ordinary in most layouts, so js53 counts only where it is in use.
+    for (FormatIndex index = 0; index < kFormats.size(); ++index) {
+        const std::optional<Layout>& layout = kFormats[index].layout;
+        if (layout && node && *node > 0 && *node == layout->max_node() &&
+            (layout == kTwitter || ids_since_start(index) > 0)) {
+            diagnosis.warn(psprintf(
+                "node ID %u is the highest of format %s, which snowflake_at() uses for backdated IDs", *node,
+                kFormats[index].name.data()));
+        }
+    }
+}
+
+// Returns how far the newest ID is ahead of the clock.
+std::int64_t check_clock(Diagnosis& diagnosis) {
+    const Mark mark = inspect_mark();
+    const UnixMs newest = (mark.ahead ? shared().lanes_ahead : shared().lanes).newest();
+    const UnixMs now = wall_clock_ms();
+    // A mark is written ahead of the IDs that it covers.
+    const std::int64_t offset =
+        std::max({std::int64_t{0}, newest - now, mark.window.floor - kReservationMs - now});
+    const ClockPolicy policy = settings.clock_policy();
+    if (offset > policy.tolerance_ms) {
+        const char* problem =
+            psprintf("the clock is " INT64_FORMAT " ms behind the mark of the newest ID", offset);
+        if (RecoveryInProgress()) {
+            diagnosis.warn(problem);
+        } else if (policy.count_on) {
+            diagnosis.warn(psprintf("%s; node-based IDs count on from there", problem));
+        } else {
+            diagnosis.fail(psprintf("%s; node-based generators resume at %s", problem,
+                                    time_for_message(std::max(newest, mark.window.floor))));
+        }
+    }
+    return offset;
+}
+
+void check_format_ends(Diagnosis& diagnosis) {
+    const UnixMs now = wall_clock_ms();
+    const UnixMs soonest_in_use = shared().counters.soonest_end_in_use;
+    bool named = false;
+    for (const Format& format : kFormats) {
+        const UnixMs end = format.time ? format.time->end_ms() : kDistantFuture;
+        if (end - now <= kYearMs && (end > now || end == soonest_in_use)) {
+            diagnosis.warn(
+                psprintf("format %s runs out of time at %s", format.name.data(), time_for_message(end)));
+            named = named || end == soonest_in_use;
+        }
+    }
+    if (!named && soonest_in_use - now <= kYearMs) {
+        diagnosis.warn(psprintf("a custom layout that is in use runs out of time at %s",
+                                time_for_message(soonest_in_use)));
+    }
+}
+
+const char* generator_id(std::optional<std::uint32_t> node) {
+    if (!node) {
+        return "unassigned";
+    }
+    if (*node > kTwitter.max_node()) {
+        return psprintf("node%u", *node);
+    }
+    const std::int64_t id = kTwitter.pack(0, *node, 0);
+    return psprintf("dc%u-worker%u", kTwitter.datacenter_of(id), kTwitter.worker_of(id));
+}
+
+}  // namespace
+
+void Diagnosis::warn(const char* problem) {
+    problems_ = accumArrayResult(problems_, text_datum(problem), false, TEXTOID, CurrentMemoryContext);
+}
+
+void Diagnosis::fail(const char* problem) {
+    warn(problem);
+    failing_ = true;
+}
+
+Datum Diagnosis::problems() const {
+    return problems_ != nullptr ? makeArrayResult(problems_, CurrentMemoryContext)
+                                : PointerGetDatum(construct_empty_array(TEXTOID));
+}
+
+IDGEN_FUNCTION(generator_id) {
+    return text_datum(
+        generator_id(settings.has_registry() ? inspect_lease(wall_clock_ms()).node : configured_node()));
+}
+
+IDGEN_FUNCTION(health) {
+    Diagnosis diagnosis;
+    if (RecoveryInProgress()) {
+        diagnosis.warn("this server is a standby, so node-based generators refuse until it is promoted");
+    }
+    const std::int64_t clock_offset_ms = check_clock(diagnosis);
+    const std::optional<std::uint32_t> node =
+        check_node(diagnosis, wall_clock_ms() + (settings.count_on != 0 ? clock_offset_ms : 0));
+    check_identity(diagnosis, node);
+    check_format_ends(diagnosis);
+    return row_datum(
+        fcinfo,
+        {text_datum(diagnosis.status()), text_datum(generator_id(node)), Int64GetDatum(clock_offset_ms),
+         Int64GetDatum((monotonic_us() - shared().started_us) / USECS_PER_SEC), diagnosis.problems()});
+}
+
+}  // namespace idgen::pg

@@ -1,0 +1,127 @@
+#include "pg/state/node.hpp"
+
+#include "core/clock.hpp"
+#include "pg/boundary/errors.hpp"
+#include "pg/lease/worker.hpp"
+#include "pg/state/settings.hpp"
+#include "pg/state/shared.hpp"
+
+namespace idgen::pg {
+namespace {
+
+struct Obstacle {
+    const char* message;
+    const char* hint;
+};
+
+constexpr const char* kResumesHint =
+    "Generation resumes by itself once the registry grants a lease. There, the view idgen_leases shows who "
+    "holds what, and idgen_lease_release() frees the node of a server that has stopped.";
+
+// Adds why the worker's last request failed.
+const char* with_cause(const char* message) {
+    const auto problem = shared().lease.locked([](LeaseState& lease) { return lease.problem; });
+    return psprintf(
+        "%s: %s", message,
+        problem[0] != '\0' ? problem.data() : "the lease worker has no answer from the registry yet");
+}
+
+Obstacle lease_over(const NodeGrant& lease, UnixMs needed) {
+    return {with_cause(psprintf("the lease of node ID %u ends at %s, " INT64_FORMAT " ms before the next ID",
+                                lease.node, time_for_message(lease.window.ceiling),
+                                needed - lease.window.ceiling)),
+            kResumesHint};
+}
+
+Obstacle no_lease() {
+    if (!lease_worker_is_registered()) {
+        return {"no node lease is held: idgen.registry is set, but idgen is not preloaded",
+                "Add idgen to shared_preload_libraries and restart the server."};
+    }
+    return {with_cause("no node lease is held"), kResumesHint};
+}
+
+// The worker sees only the configuration files, but a role, a database or a session can name a node too.
+std::optional<Obstacle> node_conflict(const NodeGrant& lease) {
+    if (!node_is_configured() || configured_node() == lease.node) {
+        return std::nullopt;
+    }
+    return Obstacle{psprintf("this session is set to node ID %u, but the server's lease is for node ID %u",
+                             configured_node(), lease.node),
+                    "With idgen.registry set, a node ID can be chosen only in the configuration file."};
+}
+
+[[noreturn]] void report(const Obstacle& obstacle) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", obstacle.message),
+            errhint("%s", obstacle.hint));
+}
+
+NodeGrant leased_node_for(const Layout& layout, std::optional<UnixMs> needed) {
+    const std::optional<NodeGrant> grant =
+        shared().lease.locked([&](LeaseState& lease) { return lease.holder.lend(needed, wall_clock_ms()); });
+    if (!grant) {
+        report(no_lease());
+    }
+    if (const std::optional<Obstacle> conflict = node_conflict(*grant)) {
+        report(*conflict);
+    }
+    if (grant->node >= layout.max_node()) {
+        report_out_of_range(
+            "leased node ID", grant->node, 0, layout.max_node() - 1,
+            psprintf("The layout's highest node is for backdated IDs. To lease one below it, set "
+                     "idgen.registry_node_bits to %d or lower idgen.node_id, and reload.",
+                     layout.node_bits));
+    }
+    return *grant;
+}
+
+}  // namespace
+
+std::uint32_t configured_node() {
+    return static_cast<std::uint32_t>(settings.node_id != Settings::kUnset
+                                          ? settings.node_id
+                                          : settings.datacenter_id << kTwitter.worker_bits |
+                                                settings.worker_id);
+}
+
+NodeGrant node_for(const Layout& layout, std::optional<UnixMs> needed) {
+    if (layout.node_bits == 0) {
+        return {};
+    }
+    check_settings(Identity::node);
+    if (settings.has_registry()) {
+        return leased_node_for(layout, needed);
+    }
+    return {field_in_range("node ID", configured_node(), 0, layout.max_node(),
+                           "This server's node is too wide for the layout. It is idgen.node_id, or else "
+                           "idgen.datacenter_id * 32 + idgen.worker_id."),
+            Window{}};
+}
+
+void report_lease_over(UnixMs needed) {
+    const std::optional<NodeGrant> lease = shared().lease.copy_of_holder().lease();
+    report(lease ? lease_over(*lease, needed) : no_lease());
+}
+
+LeaseReport inspect_lease(UnixMs time) {
+    const LeaseHolder holder = shared().lease.copy_of_holder();
+    const std::optional<NodeGrant>& lease = holder.lease();
+    if (!lease) {
+        return {.node = std::nullopt, .failure = no_lease().message};
+    }
+    LeaseReport result{lease->node};
+    if (const std::optional<Obstacle> conflict = node_conflict(*lease)) {
+        result.failure = conflict->message;
+    } else if (time > lease->window.ceiling) {
+        result.failure = lease_over(*lease, time).message;
+        // Has the worker ask for that time, even if no client tries a server that is failing.
+        shared().lease.locked([&](LeaseState& state) { return state.holder.lend(time, wall_clock_ms()); });
+    } else if (holder.runs_low(settings.registry_lease_ms, wall_clock_ms()) ||
+               shared().lease.locked([](LeaseState& state) { return state.problem[0] != '\0'; })) {
+        result.warning = with_cause(psprintf("the lease of node ID %u is not being renewed, and ends at %s",
+                                             lease->node, time_for_message(lease->window.ceiling)));
+    }
+    return result;
+}
+
+}  // namespace idgen::pg

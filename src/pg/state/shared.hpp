@@ -1,0 +1,90 @@
+// What all backends of a server share. It is made on first use, so the library need not be preloaded.
+#pragma once
+
+#include "core/formats/formats.hpp"
+#include "core/sequencing/lanes.hpp"
+#include "core/sequencing/mark.hpp"
+#include "pg/boundary/postgres.hpp"
+#include "pg/lease/state.hpp"
+
+extern "C" {
+#include <storage/lwlock.h>
+}
+
+namespace idgen::pg {
+
+using Counter = std::atomic<std::uint64_t>;
+
+template <class T>
+using PerFormat = std::array<T, kCustomFormat + 1>;
+
+struct Counters {
+    // Each backend counts its IDs in a stripe of its own. Any backends beyond these share one more.
+    static constexpr std::size_t kPrivateStripes = 2048;
+    struct alignas(64) Stripe {
+        PerFormat<Counter> ids;
+    };
+    struct Totals {
+        Counter ids_at_reset, sequence_overflows, clock_drift_events, wait_us;
+    };
+
+    std::array<Stripe, kPrivateStripes + 1> stripes;
+    PerFormat<Totals> totals;
+    std::atomic<std::int64_t> reset_us;      // on the monotonic clock
+    std::atomic<std::int64_t> next_log_us;   // likewise
+    std::atomic<UnixMs> soonest_end_in_use;  // of the node-based formats that were asked for
+};
+
+// The marks of the databases that generated most recently. A forgotten one is read again, as after a restart.
+struct MarkCache {
+    struct Entry {
+        Oid database, sequence;
+        Mark mark;
+    };
+
+    LWLock lock;
+    std::size_t size;
+    std::array<Entry, 1024> entries;
+};
+
+struct alignas(64) TailLane {
+    Lane lane;
+    std::atomic<std::uint64_t> origin;  // see ObjectId::pack
+};
+
+struct Shared {
+    // Raised whenever a backend's copy of its window may have become too generous.
+    alignas(64) Counter generation;
+    std::int64_t started_us;               // on the monotonic clock
+    std::atomic<std::uint64_t> host_node;  // SnowCrystal's, or 0 until it is first needed
+
+    LaneSet lanes;
+    LaneSet lanes_ahead;  // see Mark::ahead
+    PerFormat<TailLane> tails;
+    MarkCache marks;
+    LeaseState lease;
+    Counters counters;
+};
+
+// This backend's view of it. The pointers are null until attach().
+struct Backend {
+    Shared* shared = nullptr;
+    Counters::Stripe* stripe = nullptr;
+    bool stripe_is_private = false;
+    // Raised like Shared::generation, for changes that only this backend sees.
+    std::uint64_t generation = 1;
+};
+inline constinit Backend backend;
+
+[[gnu::cold]] Shared& attach();
+
+inline Shared& shared() {
+    return backend.shared != nullptr ? *backend.shared : attach();
+}
+
+// Never returns to an earlier value, since both parts only grow. The backend must be attached.
+inline std::uint64_t current_generation() {
+    return backend.shared->generation.load(std::memory_order_acquire) + backend.generation;
+}
+
+}  // namespace idgen::pg

@@ -1,0 +1,78 @@
+#include "pg/state/stats.hpp"
+
+#include "core/clock.hpp"
+#include "pg/boundary/datum.hpp"
+
+namespace idgen::pg {
+namespace {
+
+constexpr std::int64_t kLogIntervalSeconds = 10;
+
+std::string_view name_of(FormatIndex format) {
+    return format == kCustomFormat ? kCustomFormatName : kFormats[format].name;
+}
+
+Datum count_datum(std::uint64_t count) {
+    return Int64GetDatum(static_cast<int64>(count));
+}
+
+}  // namespace
+
+std::uint64_t ids_since_start(FormatIndex format) {
+    std::uint64_t ids = 0;
+    for (const Counters::Stripe& stripe : shared().counters.stripes) {
+        ids += stripe.ids[format].load(std::memory_order_relaxed);
+    }
+    return ids;
+}
+
+void note_clock_behind(FormatIndex format, std::int64_t behind_ms) {
+    Counters& counters = shared().counters;
+    ++counters.totals[format].clock_drift_events;
+    const std::int64_t now = monotonic_us();
+    if (std::int64_t due = counters.next_log_us;
+        now >= due &&
+        counters.next_log_us.compare_exchange_strong(due, now + kLogIntervalSeconds * USECS_PER_SEC)) {
+        ereport(LOG,
+                errmsg("idgen: the clock is " INT64_FORMAT " ms behind the newest %s ID", behind_ms,
+                       name_of(format).data()),
+                errdetail("At most one such event is logged every " INT64_FORMAT
+                          " seconds; idgen_stats counts them all.",
+                          kLogIntervalSeconds),
+                errhidestmt(true));
+    }
+}
+
+IDGEN_FUNCTION(read_stats) {
+    return set_result(
+        fcinfo, [&] { return result_type(fcinfo); },
+        [](TupleDesc type, FormatIndex format) -> std::optional<Datum> {
+            if (format > kCustomFormat) {
+                return std::nullopt;
+            }
+            const Counters& counters = shared().counters;
+            const Counters::Totals& totals = counters.totals[format];
+            const std::uint64_t ids_at_reset = totals.ids_at_reset;  // Read first, so that it is the smaller.
+            return row_datum(
+                type, {text_datum(name_of(format)), count_datum(ids_since_start(format) - ids_at_reset),
+                       count_datum(totals.sequence_overflows), count_datum(totals.clock_drift_events),
+                       Float8GetDatum(static_cast<double>(totals.wait_us) / 1000),
+                       Int64GetDatum((monotonic_us() - counters.reset_us) / 1000)});
+        });
+}
+
+// Only its owner may write to a stripe, so the count of IDs is reset by remembering it.
+IDGEN_FUNCTION(stats_reset) {
+    Counters& counters = shared().counters;
+    for (FormatIndex format = 0; format <= kCustomFormat; ++format) {
+        Counters::Totals& totals = counters.totals[format];
+        totals.ids_at_reset = ids_since_start(format);
+        totals.sequence_overflows = totals.clock_drift_events = totals.wait_us = 0;
+    }
+    counters.reset_us = monotonic_us();
+    counters.soonest_end_in_use = kDistantFuture;
+    ++shared().generation;  // Generators that are still in use then report their end again.
+    PG_RETURN_VOID();
+}
+
+}  // namespace idgen::pg
