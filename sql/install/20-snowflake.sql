@@ -58,3 +58,8 @@ CREATE FUNCTION js53_parse(id bigint,
     OUT node_id integer, OUT sequence integer)
     AS 'MODULE_PATHNAME', 'idgen_js53_parse' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION js53_parse(bigint) IS 'the fields of a js53 ID';
+
+CREATE FUNCTION snowflake_at(t timestamptz, layout snowflake_layout DEFAULT 'twitter') RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_snowflake_at' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION snowflake_at(timestamptz, snowflake_layout) IS
+    'a new Snowflake ID for the given time, on the layout''s highest node';

@@ -50,3 +50,13 @@ COMMENT ON FUNCTION smalltimeid_to_hex(bigint) IS 'a SmallTimeId as 16 hex digit
 CREATE FUNCTION smalltimeid_from_hex(hex text) RETURNS bigint
     AS 'MODULE_PATHNAME', 'idgen_smalltimeid_from_hex' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION smalltimeid_from_hex(text) IS 'the SmallTimeId that 16 hex digits stand for';
+
+CREATE FUNCTION smalltimeid_at(t timestamptz) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_smalltimeid_at' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION smalltimeid_at(timestamptz) IS
+    'a new SmallTimeId for the given time, on shard idgen.shard_id of idgen.shard_count';
+
+CREATE FUNCTION smalltimeid_at(t timestamptz, shard bigint, shard_count bigint) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_smalltimeid_at' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION smalltimeid_at(timestamptz, bigint, bigint) IS
+    'a new SmallTimeId for the given time, on the given shard';

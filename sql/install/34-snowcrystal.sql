@@ -21,3 +21,7 @@ COMMENT ON FUNCTION snowcrystal_to_base64url(snowcrystal) IS 'a SnowCrystal in s
 CREATE FUNCTION snowcrystal_from_base64url(base64url text) RETURNS snowcrystal
     AS 'MODULE_PATHNAME', 'idgen_snowcrystal_from_base64url' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowcrystal_from_base64url(text) IS 'reads a SnowCrystal from standard URL-safe Base64';
+
+CREATE FUNCTION snowcrystal_at(t timestamptz) RETURNS snowcrystal
+    AS 'MODULE_PATHNAME', 'idgen_snowcrystal_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowcrystal_at(timestamptz) IS 'a new SnowCrystal for the given time, on a random node';

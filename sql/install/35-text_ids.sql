@@ -34,3 +34,16 @@ CREATE FUNCTION nanoid(size bigint DEFAULT 21,
     alphabet text DEFAULT 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_') RETURNS text
     AS 'MODULE_PATHNAME', 'idgen_nanoid' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION nanoid(bigint, text) IS 'a new NanoID: random characters, with no time and no order';
+
+CREATE FUNCTION typeid_at(t timestamptz, prefix text DEFAULT '') RETURNS text
+    LANGUAGE sql VOLATILE STRICT PARALLEL SAFE
+    RETURN typeid_make(prefix, uuid_v7_at(t));
+COMMENT ON FUNCTION typeid_at(timestamptz, text) IS 'a new TypeID for the given time';
+
+CREATE FUNCTION ksuid_at(t timestamptz) RETURNS text
+    AS 'MODULE_PATHNAME', 'idgen_ksuid_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ksuid_at(timestamptz) IS 'a new KSUID for the given time';
+
+CREATE FUNCTION xid_at(t timestamptz) RETURNS text
+    AS 'MODULE_PATHNAME', 'idgen_xid_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION xid_at(timestamptz) IS 'a new XID for the given time';

@@ -14,6 +14,8 @@ struct SnowCrystal : WideFormat<15, 60> {
     using Address = Bytes<6>;
     static constexpr unsigned kSequenceBits = 12;
     static constexpr unsigned kNodeBits = 48;
+    // Marks a random node: no network card has this bit set (RFC 9562, section 6.10).
+    static constexpr std::uint64_t kMulticastBit = std::uint64_t{1} << 40;
 
     // Every argument must be in its field's range.
     static Value make(UnixMs time, std::uint64_t sequence, std::uint64_t node) {

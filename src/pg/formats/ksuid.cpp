@@ -17,4 +17,8 @@ IDGEN_FUNCTION(ksuid) {
     return next();
 }
 
+IDGEN_FUNCTION(ksuid_at) {
+    return text_datum(view(Ksuid::to_text(random_tailed_at<Ksuid, format_index("ksuid")>(fcinfo))));
+}
+
 }  // namespace idgen::pg

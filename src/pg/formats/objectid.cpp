@@ -22,7 +22,7 @@ IDGEN_FUNCTION(objectid) {
 }
 
 IDGEN_FUNCTION(objectid_at) {
-    return random_tailed_at<ObjectId, kFormat>(fcinfo);
+    return fixed_datum(random_tailed_at<ObjectId, kFormat>(fcinfo));
 }
 
 IDGEN_FUNCTION(objectid_parse) {

@@ -33,9 +33,8 @@ template <class F, FormatIndex format, FormatIndex lane_format = format>
 
 // F_at(t).
 template <class F, FormatIndex format>
-Datum random_tailed_at(FunctionCallInfo fcinfo) {
-    return counted(format,
-                   fixed_datum(F::at(time_in_range(time_argument(fcinfo, 0), F::kTime), random_bits)));
+typename F::Value random_tailed_at(FunctionCallInfo fcinfo) {
+    return counted(format, F::at(time_in_range(time_argument(fcinfo, 0), F::kTime), random_bits));
 }
 
 }  // namespace idgen::pg

@@ -1,8 +1,9 @@
-// The smalltimeid family, but for smalltimeid_at.
+// The smalltimeid family.
 #include "pg/formats/smalltimeid.hpp"
 
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
+#include "pg/state/backdated.hpp"
 #include "pg/state/node_sequencer.hpp"
 #include "pg/state/random.hpp"
 #include "pg/state/settings.hpp"
@@ -54,6 +55,14 @@ SmallTimeIdShard SmallTimeIdShard::configured() {
 IDGEN_FUNCTION(smalltimeid) {
     PG_RETURN_INT64(next(PG_NARGS() == 0 ? SmallTimeIdShard::configured()
                                          : SmallTimeIdShard::of(PG_GETARG_INT64(0), PG_GETARG_INT64(1))));
+}
+
+IDGEN_FUNCTION(smalltimeid_at) {
+    const SmallTimeIdShard shard = PG_NARGS() == 1
+                                       ? SmallTimeIdShard::configured()
+                                       : SmallTimeIdShard::of(PG_GETARG_INT64(1), PG_GETARG_INT64(2));
+    return backdated_id(fcinfo, format_index("smalltimeid"),
+                        BackdatedSpace::upper_half(shard.layout, shard.index));
 }
 
 IDGEN_FUNCTION(smalltimeid_make) {

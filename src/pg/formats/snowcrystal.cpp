@@ -3,6 +3,7 @@
 #include "pg/formats/native_type.hpp"
 #include "pg/state/host_node.hpp"
 #include "pg/state/node_sequencer.hpp"
+#include "pg/state/random.hpp"
 #include "pg/state/settings.hpp"
 
 namespace idgen::pg {
@@ -44,6 +45,18 @@ IDGEN_NATIVE_TYPE(snowcrystal, Type)
 
 IDGEN_FUNCTION(snowcrystal) {
     return fixed_datum(next());
+}
+
+// The sequence and the node are one counter that each backend starts at random: 59 bits drawn afresh would be
+// too few for a million IDs in a millisecond.
+IDGEN_FUNCTION(snowcrystal_at) {
+    static std::uint64_t counter = 0;
+    const UnixMs time = time_in_range(time_argument(fcinfo, 0), SnowCrystal::kTime);
+    counter = (counter == 0 ? random_bits() : counter + 1) | SnowCrystal::kMulticastBit;
+    return counted(format_index("snowcrystal"),
+                   fixed_datum(SnowCrystal::make(
+                       time, counter >> SnowCrystal::kNodeBits & low_bits(SnowCrystal::kSequenceBits),
+                       counter & low_bits(SnowCrystal::kNodeBits))));
 }
 
 IDGEN_FUNCTION(snowcrystal_make) {

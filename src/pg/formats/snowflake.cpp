@@ -3,6 +3,7 @@
 
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
+#include "pg/state/backdated.hpp"
 #include "pg/state/node_sequencer.hpp"
 
 extern "C" {
@@ -119,6 +120,11 @@ IDGEN_FUNCTION(snowflake_batch) {
             }
             return Int64GetDatum(Snowflake::of(layout_argument(fcinfo, 1)).next());
         });
+}
+
+IDGEN_FUNCTION(snowflake_at) {
+    const auto layout = fixed_argument<Layout>(fcinfo, 1);
+    return backdated_id(fcinfo, format_index(layout), BackdatedSpace::of_spare_node(layout));
 }
 
 IDGEN_FUNCTION(snowflake_timestamp) {

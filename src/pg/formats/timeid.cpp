@@ -22,7 +22,7 @@ IDGEN_FUNCTION(timeid) {
 }
 
 IDGEN_FUNCTION(timeid_at) {
-    return random_tailed_at<TimeId, kFormat>(fcinfo);
+    return fixed_datum(random_tailed_at<TimeId, kFormat>(fcinfo));
 }
 
 IDGEN_FUNCTION(timeid_parse) {

@@ -22,7 +22,7 @@ IDGEN_FUNCTION(ulid) {
 }
 
 IDGEN_FUNCTION(ulid_at) {
-    return random_tailed_at<Ulid, kFormat>(fcinfo);
+    return fixed_datum(random_tailed_at<Ulid, kFormat>(fcinfo));
 }
 
 IDGEN_FUNCTION(ulid_parse) {

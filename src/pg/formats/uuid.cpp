@@ -23,7 +23,7 @@ IDGEN_FUNCTION(uuid_v7) {
 }
 
 IDGEN_FUNCTION(uuid_v7_at) {
-    return random_tailed_at<UuidV7, kFormat>(fcinfo);
+    return fixed_datum(random_tailed_at<UuidV7, kFormat>(fcinfo));
 }
 
 IDGEN_FUNCTION(uuid_v7_timestamp) {

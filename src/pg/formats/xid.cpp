@@ -18,4 +18,8 @@ IDGEN_FUNCTION(xid) {
     return next();
 }
 
+IDGEN_FUNCTION(xid_at) {
+    return text_datum(view(Xid::to_text(random_tailed_at<Xid, format_index("xid")>(fcinfo))));
+}
+
 }  // namespace idgen::pg

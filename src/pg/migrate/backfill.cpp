@@ -1,10 +1,10 @@
-// What idgen_backfill needs from the library: 64-bit IDs that spill into later ticks, and F_at for the wide
-// formats that have no generator of their own for it.
+// What idgen_backfill needs from the library: 64-bit IDs that spill into later ticks.
 #include "pg/formats/formats.hpp"
 #include "pg/formats/layout.hpp"
-#include "pg/formats/random_tailed.hpp"
+#include "pg/formats/smalltimeid.hpp"
 #include "pg/state/backdated.hpp"
 #include "pg/state/settings.hpp"
+#include "pg/state/stats.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>
@@ -59,12 +59,6 @@ std::optional<std::int64_t> claim_from(const Ledger& ledger, const BackdatedSpac
     return std::nullopt;
 }
 
-template <class F>
-Datum text_id_at(FunctionCallInfo fcinfo, FormatIndex format) {
-    const UnixMs time = time_in_range(time_argument(fcinfo, 0), F::kTime);
-    return counted(format, text_datum(view(F::to_text(F::at(time, random_bits)))));
-}
-
 }  // namespace
 
 IDGEN_FUNCTION(backfill_space) {
@@ -113,27 +107,6 @@ IDGEN_FUNCTION(backfill_ids) {
     ledger.close();
     PG_RETURN_ARRAYTYPE_P(
         construct_array(values, made, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
-}
-
-IDGEN_FUNCTION(ksuid_at) {
-    return text_id_at<Ksuid>(fcinfo, format_index("ksuid"));
-}
-
-IDGEN_FUNCTION(xid_at) {
-    return text_id_at<Xid>(fcinfo, format_index("xid"));
-}
-
-// The sequence and the node are one counter that each backend starts at random: 59 bits drawn afresh would be
-// too few for a million IDs in a millisecond. No network card has the multicast bit (RFC 9562, section 6.10).
-IDGEN_FUNCTION(snowcrystal_at) {
-    constexpr std::uint64_t kMulticastBit = std::uint64_t{1} << 40;
-    static std::uint64_t counter = 0;
-    const UnixMs time = time_in_range(time_argument(fcinfo, 0), SnowCrystal::kTime);
-    counter = (counter == 0 ? random_bits() : counter + 1) | kMulticastBit;
-    return counted(format_index("snowcrystal"),
-                   fixed_datum(SnowCrystal::make(
-                       time, counter >> SnowCrystal::kNodeBits & low_bits(SnowCrystal::kSequenceBits),
-                       counter & low_bits(SnowCrystal::kNodeBits))));
 }
 
 }  // namespace idgen::pg

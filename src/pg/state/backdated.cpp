@@ -1,4 +1,3 @@
-// snowflake_at and smalltimeid_at.
 #include "pg/state/backdated.hpp"
 
 #include "pg/boundary/catalog.hpp"
@@ -34,24 +33,6 @@ std::optional<std::uint32_t> last_sequence(const BackdatedSpace& space, UnixMs t
     return sequence >= space.first_sequence && space.id(time, sequence) == last_claimed
                ? std::optional{sequence}
                : std::nullopt;
-}
-
-Datum backdated_id(FunctionCallInfo fcinfo, FormatIndex format, const BackdatedSpace& space) {
-    const UnixMs time = time_in_range(time_argument(fcinfo, 0), space.layout.time());
-    const Ledger ledger = Ledger::open();
-    std::optional<std::int64_t> id = ledger.claim_next(space, time);
-    if (!id) {
-        id = ledger.claim_any(space, time);
-    }
-    if (!id) {
-        ereport(
-            ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-            errmsg("all %u backdated IDs for %s are used up",
-                   space.layout.max_sequence() - space.first_sequence + 1, time_for_message(time)),
-            errhint("Pass a later time, or use idgen_backfill(), which spills into the following ticks."));
-    }
-    ledger.close();
-    return counted(format, Int64GetDatum(*id));
 }
 
 }  // namespace
@@ -165,17 +146,22 @@ std::optional<std::int64_t> Ledger::claim_any(const BackdatedSpace& space, UnixM
     return std::nullopt;
 }
 
-IDGEN_FUNCTION(snowflake_at) {
-    const auto layout = fixed_argument<Layout>(fcinfo, 1);
-    return backdated_id(fcinfo, format_index(layout), BackdatedSpace::of_spare_node(layout));
-}
-
-IDGEN_FUNCTION(smalltimeid_at) {
-    const SmallTimeIdShard shard = PG_NARGS() == 1
-                                       ? SmallTimeIdShard::configured()
-                                       : SmallTimeIdShard::of(PG_GETARG_INT64(1), PG_GETARG_INT64(2));
-    return backdated_id(fcinfo, format_index("smalltimeid"),
-                        BackdatedSpace::upper_half(shard.layout, shard.index));
+Datum backdated_id(FunctionCallInfo fcinfo, FormatIndex format, const BackdatedSpace& space) {
+    const UnixMs time = time_in_range(time_argument(fcinfo, 0), space.layout.time());
+    const Ledger ledger = Ledger::open();
+    std::optional<std::int64_t> id = ledger.claim_next(space, time);
+    if (!id) {
+        id = ledger.claim_any(space, time);
+    }
+    if (!id) {
+        ereport(
+            ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+            errmsg("all %u backdated IDs for %s are used up",
+                   space.layout.max_sequence() - space.first_sequence + 1, time_for_message(time)),
+            errhint("Pass a later time, or use idgen_backfill(), which spills into the following ticks."));
+    }
+    ledger.close();
+    return counted(format, Int64GetDatum(*id));
 }
 
 }  // namespace idgen::pg

@@ -3,8 +3,6 @@
 #pragma once
 
 #include "core/formats/formats.hpp"
-#include "pg/formats/smalltimeid.hpp"
-
 #include "pg/boundary/postgres.hpp"
 
 extern "C" {
@@ -64,5 +62,8 @@ private:
     Relation table_;
     Oid index_;
 };
+
+// F_at(t): claims an ID of the space in the tick of the first argument.
+Datum backdated_id(FunctionCallInfo fcinfo, FormatIndex format, const BackdatedSpace& space);
 
 }  // namespace idgen::pg

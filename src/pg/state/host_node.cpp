@@ -12,7 +12,6 @@
 namespace idgen::pg {
 namespace {
 
-constexpr std::uint64_t kMulticastBit = std::uint64_t{1} << 40;
 constexpr std::uint64_t kLocalBit = std::uint64_t{1} << 41;
 
 // Zero if the interface has none.
@@ -56,10 +55,9 @@ std::uint64_t host_node() {
     std::atomic<std::uint64_t>& node = shared().host_node;
     if (std::uint64_t none = 0; node == none) {
         const std::uint64_t address = best_mac_address();
-        // No network card has the multicast bit set (RFC 9562, section 6.10).
-        node.compare_exchange_strong(
-            none,
-            address != 0 ? address : (random_bits() & low_bits(SnowCrystal::kNodeBits)) | kMulticastBit);
+        node.compare_exchange_strong(none, address != 0 ? address
+                                                        : (random_bits() & low_bits(SnowCrystal::kNodeBits)) |
+                                                              SnowCrystal::kMulticastBit);
     }
     return node;
 }

@@ -16,7 +16,8 @@ inline void count_id(FormatIndex format) {
 }
 
 // The same, for IDs whose making may not have needed shared memory.
-inline Datum counted(FormatIndex format, Datum id) {
+template <class Id>
+Id counted(FormatIndex format, const Id& id) {
     shared();
     count_id(format);
     return id;
