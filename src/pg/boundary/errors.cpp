@@ -52,13 +52,8 @@ const char* time_for_message(UnixMs time) {
 
 void report_bad_text(const Syntax& syntax, std::string_view text, const TextError& error,
                      [[maybe_unused]] fmNodePtr soft) {
-#if PG_VERSION_NUM >= 160000
     errsave(soft, errcode(syntax.code), errmsg("invalid %s: \"%s\"", syntax.name, excerpt(text)),
             detail(text, error), errhint("%s", syntax.hint));
-#else
-    ereport(ERROR, errcode(syntax.code), errmsg("invalid %s: \"%s\"", syntax.name, excerpt(text)),
-            detail(text, error), errhint("%s", syntax.hint));
-#endif
 }
 
 void report_out_of_range(const char* what, std::int64_t value, std::int64_t min, std::int64_t max,

@@ -29,10 +29,9 @@ extern "C" {
 #include <miscadmin.h>
 #include <utils/builtins.h>
 #include <utils/timestamp.h>
-#if PG_VERSION_NUM >= 160000
-#include <varatt.h>
-#endif
 }
+
+#include "pg/boundary/version.hpp"
 
 // Starts the definition of a function that SQL calls as 'idgen_<name>'.
 #define IDGEN_FUNCTION(name)           \

@@ -73,18 +73,12 @@ struct NativeType {
             sort->abbrev_converter = abbreviate;
             // Making a key costs next to nothing, so even one that seldom decides is not worth giving up.
             sort->abbrev_abort = [](int, SortSupport) { return false; };
-#if PG_VERSION_NUM >= 150000
-            sort->comparator = ssup_datum_unsigned_cmp;
-#else
-            sort->comparator = [](Datum a, Datum b, SortSupport) { return (a > b) - (a < b); };
-#endif
+            compare_as_unsigned(sort);
         }
         PG_RETURN_VOID();
     }
 
-    static Datum timestamp(FunctionCallInfo fcinfo) {
-        return time_datum(F::time_of(argument(fcinfo)));
-    }
+    static Datum timestamp(FunctionCallInfo fcinfo) { return time_datum(F::time_of(argument(fcinfo))); }
     static Datum from_timestamp(FunctionCallInfo fcinfo) {
         return fixed_datum(F::boundary(time_argument(fcinfo, 0)));
     }
@@ -113,9 +107,7 @@ private:
         return (x > y) - (x < y);
     }
 
-    static int order(FunctionCallInfo fcinfo) {
-        return compare(PG_GETARG_DATUM(0), PG_GETARG_DATUM(1));
-    }
+    static int order(FunctionCallInfo fcinfo) { return compare(PG_GETARG_DATUM(0), PG_GETARG_DATUM(1)); }
 
     static Datum abbreviate(Datum datum, SortSupport sort) {
         const auto id = fixed_value<Value>(datum);

@@ -47,17 +47,15 @@ Var* as_column(Node* expression) {
 }
 
 std::optional<TimeCall> as_time_call(Node* expression) {
-#if PG_VERSION_NUM >= 160000
     // A view's column stays wrapped after an outer join that could make it NULL has become an inner one.
     if (IsA(expression, PlaceHolderVar)) {
         const PlaceHolderVar* wrapper = castNode(PlaceHolderVar, expression);
         const std::optional<TimeCall> call = as_time_call(reinterpret_cast<Node*>(wrapper->phexpr));
-        return call && wrapper->phlevelsup == 0 && bms_is_empty(wrapper->phnullingrels) &&
+        return call && wrapper->phlevelsup == 0 && !may_be_nulled(wrapper) &&
                        bms_is_member(call->key->varno, wrapper->phrels)
                    ? call
                    : std::nullopt;
     }
-#endif
     const bool parsed = IsA(expression, FieldSelect) && castNode(FieldSelect, expression)->fieldnum == 1;
     if (parsed) {
         expression = reinterpret_cast<Node*>(castNode(FieldSelect, expression)->arg);

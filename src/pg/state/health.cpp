@@ -1,5 +1,4 @@
-#include "pg/state/health.hpp"
-
+// idgen_health() and idgen_generator_id().
 #include "core/clock.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
@@ -13,12 +12,36 @@ extern "C" {
 #include <access/xlog.h>
 #include <catalog/pg_type.h>
 #include <executor/spi.h>
+#include <utils/array.h>
 }
 
 namespace idgen::pg {
 namespace {
 
 constexpr std::int64_t kYearMs = std::int64_t{365} * 86'400'000;
+
+class Diagnosis {
+public:
+    // Something needs attention, but IDs are still made.
+    void warn(const char* problem) {
+        problems_ = accumArrayResult(problems_, text_datum(problem), false, TEXTOID, CurrentMemoryContext);
+    }
+    // A node-based generator would raise an error now.
+    void fail(const char* problem) {
+        warn(problem);
+        failing_ = true;
+    }
+
+    const char* status() const { return failing_ ? "failing" : problems_ != nullptr ? "warning" : "healthy"; }
+    Datum problems() const {
+        return problems_ != nullptr ? makeArrayResult(problems_, CurrentMemoryContext)
+                                    : PointerGetDatum(construct_empty_array(TEXTOID));
+    }
+
+private:
+    ArrayBuildState* problems_ = nullptr;
+    bool failing_ = false;
+};
 
 bool takes_part_in_logical_replication() {
     SPI_connect();
@@ -124,20 +147,6 @@ const char* generator_id(std::optional<std::uint32_t> node) {
 }
 
 }  // namespace
-
-void Diagnosis::warn(const char* problem) {
-    problems_ = accumArrayResult(problems_, text_datum(problem), false, TEXTOID, CurrentMemoryContext);
-}
-
-void Diagnosis::fail(const char* problem) {
-    warn(problem);
-    failing_ = true;
-}
-
-Datum Diagnosis::problems() const {
-    return problems_ != nullptr ? makeArrayResult(problems_, CurrentMemoryContext)
-                                : PointerGetDatum(construct_empty_array(TEXTOID));
-}
 
 IDGEN_FUNCTION(generator_id) {
     return text_datum(

@@ -18,15 +18,11 @@ namespace {
 constexpr long kLongestSleepMs = 50;
 
 uint32 wait_event() {
-#if PG_VERSION_NUM >= 170000
     static uint32 event = 0;
     if (event == 0) {
-        event = WaitEventExtensionNew("IdgenClock");
+        event = new_wait_event("IdgenClock");
     }
     return event;
-#else
-    return PG_WAIT_EXTENSION;
-#endif
 }
 
 void sleep_for(std::int64_t us) {

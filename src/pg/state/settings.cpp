@@ -44,20 +44,6 @@ std::array watched{
     Watched{"idgen.snowcrystal_node", Identity::snowcrystal_node},
 };
 
-const config_generic* find_variable(const char* name) {
-#if PG_VERSION_NUM >= 160000
-    return find_option(name, false, true, ERROR);
-#else
-    config_generic** variables = get_guc_variables();
-    for (int i = GetNumConfigOptions(); i-- > 0;) {
-        if (pg_strcasecmp(variables[i]->name, name) == 0) {
-            return variables[i];
-        }
-    }
-    return nullptr;
-#endif
-}
-
 void remember_placeholders() {
     for (Watched& setting : watched) {
         if (const char* value = GetConfigOption(setting.name, true, false)) {
@@ -165,11 +151,7 @@ void define_settings() {
                    "The number of bits that a node ID from the registry must fit.",
                    settings.registry_node_bits, 1, NodeWish::kMaxBits, PGC_SIGHUP);
     find_rejections();
-#if PG_VERSION_NUM >= 150000
-    MarkGUCPrefixReserved("idgen");
-#else
-    EmitWarningsOnPlaceholders("idgen");
-#endif
+    reserve_setting_prefix("idgen");
 }
 
 // A rejection stands until a valid value arrives from the same source, or from one that overrides it.

@@ -66,14 +66,6 @@ void* map_segment() {
     return dsm_segment_address(segment);
 }
 
-std::size_t backend_number() {
-#if PG_VERSION_NUM >= 170000
-    return static_cast<std::size_t>(MyProcNumber);
-#else
-    return static_cast<std::size_t>(MyProc->pgprocno);
-#endif
-}
-
 }  // namespace
 
 Shared& attach() {
