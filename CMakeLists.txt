@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(idgen VERSION 1.0.0 LANGUAGES CXX)
+project(idgen VERSION 1.1.0 LANGUAGES CXX)
 
 option(IDGEN_BUILD_TESTS "Build the core's tests" OFF)
 option(IDGEN_BUILD_BENCHMARKS "Build the benchmarks of the library and the gateway" OFF)

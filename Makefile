@@ -7,7 +7,9 @@ top := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 relative = $(patsubst $(top)/%,%,$(sort $(wildcard $(addprefix $(top)/,$(1)))))
 
 OBJS = $(patsubst %.cpp,%.o,$(call relative,src/core/*.cpp src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp))
-DATA_built = idgen--1.0.sql
+version := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(top)/idgen.control)
+DATA = $(call relative,sql/updates/idgen--*.sql)
+DATA_built = idgen--$(version).sql $(patsubst %.sql,%--$(version).sql,$(notdir $(DATA)))
 REGRESS = $(basename $(notdir $(call relative,sql/*.sql)))
 REGRESS_OPTS = --load-extension=idgen --encoding=UTF8 --no-locale
 # Where the tests find sql/include. pg_regress sets it itself from version 15 on.
@@ -29,7 +31,12 @@ include $(PGXS)
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c -o $@ $<
 
-idgen--1.0.sql: $(wildcard $(top)/sql/install/*.*)
+idgen--$(version).sql: $(wildcard $(top)/sql/install/*.*)
 	awk -v directory=$(top)/sql/install -f $(top)/sql/install/join.awk $(sort $(filter %.sql,$^)) >$@
+
+idgen--%--$(version).sql: $(top)/sql/updates/idgen--%.sql idgen--$(version).sql \
+        $(wildcard $(top)/sql/updates/*.awk $(top)/sql/updates/from-*/*.sql)
+	{ cat $(sort $(wildcard $(top)/sql/updates/from-$*/*.sql)) && \
+	  awk -f $(top)/sql/updates/difference.awk $< idgen--$(version).sql; } >$@
 
 -include $(OBJS:.o=.d)

@@ -1,6 +1,22 @@
 # shellcheck shell=bash
 # Makes private PostgreSQL installations with idgen in them, so that the system's is never written to.
 
+# take_pg_option ARGUMENT...: sets `version` to the value of --pg, or to nothing, and `arguments` to the rest.
+# shellcheck disable=SC2034
+take_pg_option() {
+    version='' arguments=()
+    while [ $# -gt 0 ] && [ "$1" != -- ]; do
+        if [ "$1" = --pg ]; then
+            version=${2:?--pg needs a version}
+            shift
+        else
+            arguments+=("$1")
+        fi
+        shift
+    done
+    arguments+=("$@")
+}
+
 # The major version that this system has installed, or else the one that it offers.
 system_postgres_version() {
     local version
@@ -52,6 +68,7 @@ make_extension() {
     mkdir -p "$WORK/build/pg$PG_VERSION"
     make -s -C "$WORK/build/pg$PG_VERSION" -f "$ROOT/Makefile" -j "$JOBS" \
         VPATH= srcdir="$ROOT" --eval="vpath %.cpp $ROOT" --eval="vpath %.control $ROOT" \
+        --eval="vpath sql/%.sql $ROOT" \
         PG_CONFIG="$PG_BIN/pg_config" WERROR=1 "${PG_MAKE_FLAGS[@]}" "$@"
 }
 

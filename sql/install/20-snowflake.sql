@@ -63,3 +63,11 @@ CREATE FUNCTION snowflake_at(t timestamptz, layout snowflake_layout DEFAULT 'twi
     AS 'MODULE_PATHNAME', 'idgen_snowflake_at' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION snowflake_at(timestamptz, snowflake_layout) IS
     'a new Snowflake ID for the given time, on the layout''s highest node';
+
+CREATE FUNCTION tsid_to_text(id bigint) RETURNS text
+    AS 'MODULE_PATHNAME', 'idgen_tsid_to_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION tsid_to_text(bigint) IS 'a TSID as its 13 characters';
+
+CREATE FUNCTION tsid_from_text(tsid text) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_tsid_from_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION tsid_from_text(text) IS 'the TSID that 13 characters stand for';

@@ -47,3 +47,34 @@ COMMENT ON FUNCTION ksuid_at(timestamptz) IS 'a new KSUID for the given time';
 CREATE FUNCTION xid_at(t timestamptz) RETURNS text
     AS 'MODULE_PATHNAME', 'idgen_xid_at' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION xid_at(timestamptz) IS 'a new XID for the given time';
+
+CREATE FUNCTION typeid_is_valid(id text, prefix text DEFAULT NULL) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'idgen_typeid_is_valid' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION typeid_is_valid(text, text) IS 'whether the text is a TypeID, with this prefix if one is given';
+
+CREATE FUNCTION ksuid_timestamp(id text) RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'idgen_ksuid_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ksuid_timestamp(text) IS 'the time in the KSUID';
+
+CREATE FUNCTION ksuid_from_timestamp(t timestamptz) RETURNS text
+    AS 'MODULE_PATHNAME', 'idgen_ksuid_from_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ksuid_from_timestamp(timestamptz) IS
+    'the smallest KSUID of the second that holds t: a boundary for ranges and partitions';
+
+CREATE FUNCTION ksuid_parse(id text, OUT created_at timestamptz, OUT unix_ms bigint, OUT randomness bytea)
+    AS 'MODULE_PATHNAME', 'idgen_ksuid_parse' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ksuid_parse(text) IS 'the fields of the KSUID';
+
+CREATE FUNCTION xid_timestamp(id text) RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'idgen_xid_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION xid_timestamp(text) IS 'the time in the XID';
+
+CREATE FUNCTION xid_from_timestamp(t timestamptz) RETURNS text
+    AS 'MODULE_PATHNAME', 'idgen_xid_from_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION xid_from_timestamp(timestamptz) IS
+    'the smallest XID of the second that holds t: a boundary for ranges and partitions';
+
+CREATE FUNCTION xid_parse(id text, OUT created_at timestamptz, OUT unix_ms bigint,
+    OUT machine_id integer, OUT process_id integer, OUT counter integer)
+    AS 'MODULE_PATHNAME', 'idgen_xid_parse' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION xid_parse(text) IS 'the fields of the XID';

@@ -25,3 +25,7 @@ CREATE FUNCTION idgen_stats_reset() RETURNS void
     AS 'MODULE_PATHNAME', 'idgen_stats_reset' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION idgen_stats_reset() IS 'sets the counters of idgen_stats to zero';
 REVOKE ALL ON FUNCTION idgen_stats_reset() FROM PUBLIC;
+
+CREATE FUNCTION idgen_version() RETURNS text
+    AS 'MODULE_PATHNAME', 'idgen_version' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_version() IS 'the release of the library that this connection runs';

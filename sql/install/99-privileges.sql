@@ -1,5 +1,5 @@
 -- ALTER DEFAULT PRIVILEGES can have granted our objects to anyone as they were made. This takes back all but the
--- rights to read and to execute that PUBLIC has too, so that, for one, nobody else can move the mark. Where new
+-- rights to read, to use and to execute that PUBLIC has too, so that, for one, nobody else can move the mark. Where new
 -- functions are withheld from PUBLIC, the roles named in its place keep those that run with the caller's rights.
 
 DO $$
@@ -13,6 +13,7 @@ BEGIN
         WITH member AS (
             SELECT d.classid, d.objid FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
             WHERE d.refclassid = 'pg_extension'::regclass AND d.deptype = 'e' AND e.extname = 'idgen'
+              AND d.xmin = e.xmin  -- An update leaves the grants on older objects as they are.
         ), routine AS (
             SELECT p.*, bool_or(has_function_privilege('public', p.oid, 'EXECUTE')) OVER () AS public_by_default
             FROM member m JOIN pg_proc p ON (m.classid, m.objid) = (p.tableoid, p.oid)
@@ -20,13 +21,16 @@ BEGIN
             SELECT 'TABLE ' || c.oid::regclass AS name, c.relowner AS owner, c.relacl AS acl
             FROM member m JOIN pg_class c ON (m.classid, m.objid) = (c.tableoid, c.oid)
             UNION ALL
+            SELECT 'SCHEMA ' || n.oid::regnamespace, n.nspowner, n.nspacl
+            FROM member m JOIN pg_namespace n ON (m.classid, m.objid) = (n.tableoid, n.oid)
+            UNION ALL
             SELECT 'ROUTINE ' || oid::regprocedure, proowner, proacl FROM routine WHERE public_by_default OR prosecdef
         )
         SELECT format('REVOKE %s ON %s FROM %s', a.privilege_type, o.name,
                       CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END)
         FROM object o, aclexplode(o.acl) a
         WHERE a.grantee <> o.owner
-          AND NOT (a.privilege_type IN ('SELECT', 'EXECUTE')
+          AND NOT (a.privilege_type IN ('SELECT', 'EXECUTE', 'USAGE')
                    AND EXISTS (SELECT FROM aclexplode(o.acl) p WHERE (p.grantee, p.privilege_type) = (0, a.privilege_type)))
     LOOP
         EXECUTE statement;

@@ -1,5 +1,6 @@
 // What happens when the library is loaded.
-#include "pg/boundary/postgres.hpp"
+#include "core/release.hpp"
+#include "pg/boundary/datum.hpp"
 #include "pg/lease/worker.hpp"
 #include "pg/planner/time_pushdown.hpp"
 #include "pg/state/settings.hpp"
@@ -13,4 +14,8 @@ PGDLLEXPORT void _PG_init() {
     idgen::pg::install_time_pushdown();
     idgen::pg::register_lease_worker();
 }
+}
+
+IDGEN_FUNCTION(version) {
+    return idgen::pg::text_datum(idgen::kRelease);
 }

@@ -19,8 +19,10 @@ def test_make_installcheck(shared_server):
 
 
 @pytest.mark.skipif(not (VECTORS / "check").exists(), reason="no test vectors; IDGEN_VECTORS names their directory")
-@pytest.mark.parametrize("family", sorted(path.stem for path in VECTORS.glob("*.tsv")) or ["none"])
+@pytest.mark.parametrize("family", sorted(str(path.relative_to(VECTORS).with_suffix("")) for path in VECTORS.rglob("*.tsv")) or ["none"])
 def test_vectors_of_other_implementations(shared_server, database, family):
+    if family.endswith("conceal"):
+        shared_server.query("CREATE EXTENSION pgcrypto", database=database)
     done = subprocess.run([os.environ["PYTHON"], VECTORS / "check", family],
                           env=shared_server.client_environment(database), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -123,9 +123,11 @@ struct BitText {
             }
         }
         if (kFrontBits > 0 && alphabet.value(text.front()) >> (kDigitBits - kFrontBits) != 0) {
-            static_assert(kFrontBits == 0 || kDigitBits - kFrontBits == 3,
-                          "the message below names the range");
-            return TextError{TextError::Kind::character, text, "0 to 7, since a larger ID does not fit"};
+            static_assert(kFrontBits == 0 || (kDigitBits == 5 && kFrontBits <= 2),
+                          "the messages name the ranges");
+            return TextError{TextError::Kind::character, text,
+                             kFrontBits == 1 ? "0 to F, since a larger ID does not fit"
+                                             : "0 to 7, since a larger ID does not fit"};
         }
         if ((buffer & low_bits(kPadBits - kFrontBits)) != 0) {
             return TextError{TextError::Kind::character, text.substr(kLength - 1),

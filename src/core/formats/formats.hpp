@@ -89,7 +89,8 @@ constexpr Format uuid_format(std::string_view name) {
 
 inline constexpr Fields kObjectIdFields{{{"machine_id", 24}, {"process_id", 16}, {"counter", 24}}};
 
-// Of two readings of an ID that are equally plausible, the earlier row comes first.
+// Rows are only appended, since each has a slot in shared memory. Of two readings of an ID that are equally
+// plausible, the earlier row comes first.
 inline constexpr std::array kFormats{
     layout_format("snowflake", "snowflake", kTwitter),
     layout_format("instagram", "instagram", kInstagram, kOrderPerShard)
@@ -111,10 +112,11 @@ inline constexpr std::array kFormats{
                 {"node", SnowCrystal::kNodeBits, Field::Kind::address}}}),
     wide_format<TimeId>("timeid", "timeid", "timeid", false).with({{{"randomness", 86, Field::Kind::bytes}}}),
     wide_format<UuidV7>("typeid", "typeid", "text", true).read_by(read_typeid),
-    wide_format<Ksuid>("ksuid", "", "text", true).with({{{"randomness", 128, Field::Kind::bytes}}}),
-    wide_format<Xid>("xid", "", "text", true).with(kObjectIdFields),
+    wide_format<Ksuid>("ksuid", "ksuid", "text", true).with({{{"randomness", 128, Field::Kind::bytes}}}),
+    wide_format<Xid>("xid", "xid", "text", true).with(kObjectIdFields),
     uuid_format("uuid_v4"),
     Format{.name = "nanoid", .sql_type = "text", .bits = 126, .ordering = kNoOrder, .read = read_nanoid},
+    layout_format("tsid", "snowflake", kTsid),
 };
 
 // Formats that can be inspected, but not generated.

@@ -136,6 +136,9 @@ Parsed<Layout> assemble(const Terms& terms, std::string_view text) {
 }  // namespace
 
 const char* Layout::flaw() const {
+    if (bits() == 64 && time_bits == 42) {
+        return "time=41, since a description with 42 bits of time counts the sign bit, which stays zero";
+    }
     if (bits() > 63) {
         return "fields that add up to at most 63 bits, which leaves the sign bit zero";
     }
@@ -162,7 +165,7 @@ const char* Layout::flaw() const {
 
 std::string Layout::to_text() const {
     for (const Preset& preset : kPresets) {
-        if (preset.layout == *this) {
+        if (preset.prints_as_name && preset.layout == *this) {
             return std::string{preset.name};
         }
     }

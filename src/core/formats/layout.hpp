@@ -97,17 +97,20 @@ inline constexpr Layout kSonyflake{.epoch_ms = 1'409'529'600'000,
                                    .sequence_first = true};
 inline constexpr Layout kMastodon{.epoch_ms = 0, .time_bits = 47, .node_bits = 0, .sequence_bits = 16};
 inline constexpr Layout kPgEdge{.epoch_ms = 1'672'531'200'000};
+inline constexpr Layout kTsid{.epoch_ms = 1'577'836'800'000};
 inline constexpr Layout kJs53{.epoch_ms = 1'735'689'600'000, .node_bits = 4, .sequence_bits = 8};
 
 struct Preset {
     std::string_view name;
     Layout layout;
+    // False for presets after 1.0. A layout's text can be stored in an index, so it stays a description.
+    bool prints_as_name = true;
 };
 
 inline constexpr std::array kPresets{
     Preset{"twitter", kTwitter},     Preset{"instagram", kInstagram}, Preset{"discord", kDiscord},
     Preset{"sonyflake", kSonyflake}, Preset{"mastodon", kMastodon},   Preset{"pgedge", kPgEdge},
-    Preset{"js53", kJs53},
+    Preset{"js53", kJs53},           Preset{"tsid", kTsid, false},
 };
 
 }  // namespace idgen

@@ -4,8 +4,13 @@ extern "C" {
 #include <access/genam.h>
 #include <access/htup_details.h>
 #include <access/table.h>
+#include <catalog/dependency.h>
+#include <catalog/namespace.h>
 #include <catalog/pg_class.h>
 #include <catalog/pg_extension.h>
+#include <catalog/pg_proc.h>
+#include <commands/extension.h>
+#include <utils/catcache.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
@@ -39,6 +44,21 @@ Oid extension_relation(const char* name) {
                 errhint("If it was renamed or moved, put it back."));
     }
     return relation;
+}
+
+Oid internal_function(const char* name) {
+    const Oid schema = get_namespace_oid("idgen_internal", true);
+    CatCList* functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+    Oid found = InvalidOid;
+    for (int i = 0; i < functions->n_members; ++i) {
+        const auto* function = reinterpret_cast<Form_pg_proc>(GETSTRUCT(&functions->members[i]->tuple));
+        if (function->pronamespace == schema &&
+            getExtensionOfObject(ProcedureRelationId, function->oid) == get_extension_oid("idgen", false)) {
+            found = function->oid;
+        }
+    }
+    ReleaseSysCacheList(functions);
+    return found;
 }
 
 Oid relation_owner(Oid relation) {

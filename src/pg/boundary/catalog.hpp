@@ -9,6 +9,10 @@ namespace idgen::pg {
 Oid extension_schema();
 Oid extension_relation(const char* name);
 
+// The extension's function of that name in idgen_internal, which must not be overloaded. InvalidOid if there
+// is none, as before ALTER EXTENSION idgen UPDATE. Anyone else's function there does not count.
+Oid internal_function(const char* name);
+
 Oid relation_owner(Oid relation);
 
 // Runs `work` with the rights of a relation's owner. After an error, the abort restores the caller's.

@@ -29,8 +29,8 @@ TupleDesc result_type(FunctionCallInfo fcinfo) {
 
 Datum row_datum(TupleDesc type, std::initializer_list<Column> columns) {
     constexpr std::size_t kMaxColumns = 16;
-    if (columns.size() > kMaxColumns || static_cast<int>(columns.size()) != type->natts) {
-        elog(ERROR, "the idgen library does not match the installed extension");
+    if (columns.size() > kMaxColumns || static_cast<int>(columns.size()) < type->natts) {
+        elog(ERROR, "the idgen library is older than the installed extension");
     }
     std::array<Datum, kMaxColumns> values{};
     std::array<bool, kMaxColumns> nulls{};

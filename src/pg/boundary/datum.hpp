@@ -75,6 +75,7 @@ using Column = std::optional<Datum>;
 // The row type that the function's OUT arguments declare, made in the current memory context.
 TupleDesc result_type(FunctionCallInfo fcinfo);
 
+// Columns beyond those of the type are left out, since an older catalog declares fewer.
 Datum row_datum(TupleDesc type, std::initializer_list<Column> columns);
 
 // The result of a function that returns one row. It keeps the row type in fn_extra.

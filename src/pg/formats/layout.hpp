@@ -9,7 +9,7 @@ namespace idgen::pg {
 
 inline constexpr Syntax kLayoutSyntax{
     "snowflake_layout",
-    "Use twitter, instagram, discord, sonyflake, mastodon, pgedge, js53, or a description such as "
+    "Use twitter, instagram, discord, sonyflake, mastodon, pgedge, js53, tsid, or a description such as "
     "'epoch=2025-01-01 time=41 node=10 sequence=12'."};
 
 inline std::int64_t id_in_range(std::int64_t id, const Layout& layout) {

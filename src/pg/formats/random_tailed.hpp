@@ -14,7 +14,7 @@ namespace idgen::pg {
 template <class F, FormatIndex format, FormatIndex lane_format = format>
 [[gnu::always_inline]] inline typename F::Value next_random_tailed() {
     static_assert(format != kCustomFormat && lane_format != kCustomFormat);
-    TailLane& tail = shared().tails[lane_format];
+    TailLane& tail = tail_of<lane_format>();
     const auto slot =
         draw_tail<F>(tail.lane, wall_clock_ms, random_bits, [&] { tail.origin = random_bits(); });
     if (!slot) [[unlikely]] {

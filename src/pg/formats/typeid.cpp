@@ -67,4 +67,12 @@ IDGEN_FUNCTION(typeid_parse) {
     return parse_result(fcinfo, UuidV7::time_of(id.uuid), text_datum(id.prefix), fixed_datum(id.uuid));
 }
 
+IDGEN_FUNCTION(typeid_is_valid) {
+    if (PG_ARGISNULL(0)) {
+        PG_RETURN_NULL();
+    }
+    const Parsed<TypeId> id = TypeId::from_text(text_argument(fcinfo, 0));
+    PG_RETURN_BOOL(id && (PG_ARGISNULL(1) || id->prefix == text_argument(fcinfo, 1)));
+}
+
 }  // namespace idgen::pg

@@ -1,5 +1,6 @@
 // idgen_health() and idgen_generator_id().
 #include "core/clock.hpp"
+#include "pg/boundary/catalog.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/lease/worker.hpp"
@@ -135,6 +136,23 @@ void check_format_ends(Diagnosis& diagnosis) {
     }
 }
 
+// These checks are written in SQL. The catalog of release 1.0 lacks them.
+void check_catalogs(Diagnosis& diagnosis) {
+    for (const char* name : {"grant_problems", "partition_problems"}) {
+        if (internal_function(name) == InvalidOid) {
+            continue;
+        }
+        MemoryContext caller = CurrentMemoryContext;
+        SPI_connect();
+        SPI_execute(psprintf("SELECT idgen_internal.%s()", name), false, 0);
+        MemoryContextSwitchTo(caller);
+        for (uint64 row = 0; row < SPI_processed; ++row) {
+            diagnosis.warn(SPI_getvalue(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, 1));
+        }
+        SPI_finish();
+    }
+}
+
 const char* generator_id(std::optional<std::uint32_t> node) {
     if (!node) {
         return "unassigned";
@@ -163,6 +181,7 @@ IDGEN_FUNCTION(health) {
         check_node(diagnosis, wall_clock_ms() + (settings.count_on != 0 ? clock_offset_ms : 0));
     check_identity(diagnosis, node);
     check_format_ends(diagnosis);
+    check_catalogs(diagnosis);
     return row_datum(
         fcinfo,
         {text_datum(diagnosis.status()), text_datum(generator_id(node)), Int64GetDatum(clock_offset_ms),

@@ -93,7 +93,7 @@ public:
     }
 
 private:
-    Counters::Totals& totals() const { return shared().counters.totals[sequencer_.spec_.format]; }
+    Counters::Totals& totals() const { return totals_of(sequencer_.spec_.format); }
 
     NodeSequencer& sequencer_;
     std::uint32_t shard_;

@@ -1,5 +1,6 @@
 #include "pg/state/shared.hpp"
 
+#include <cstring>
 #include <new>
 
 #include "core/clock.hpp"
@@ -15,8 +16,7 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-// A newer library can be loaded while an older one still runs. Any change to Shared needs a new number here,
-// so that the two refuse to work side by side instead of giving the same IDs from separate lanes.
+// A library that finds another number refuses to work, rather than give the same IDs from separate lanes.
 constexpr std::uint32_t kSharedVersion = 1;
 
 // A segment's start. Its size leaves room to align Shared, which PostgreSQL does not promise to do.
@@ -25,7 +25,7 @@ struct Segment {
     int tranche;
 
     static constexpr std::size_t kSize = sizeof(Shared) + 2 * alignof(Shared);
-    static_assert(kSize < 1'000'000, "the manual promises less than a megabyte");
+    static_assert(kSize + Annex::kSize < 1'000'000, "the manual promises less than a megabyte");
 
     Shared* shared() { return reinterpret_cast<Shared*>(TYPEALIGN(alignof(Shared), this + 1)); }
 };
@@ -43,18 +43,30 @@ void initialize(void* address) {
     LWLockInitialize(&shared.lease.lock, segment->tranche);
 }
 
+// Its size leaves room to align Annex, too.
+Annex* annex_at(void* address) {
+    return reinterpret_cast<Annex*>(TYPEALIGN(alignof(Annex), address));
+}
+
+void initialize_annex(void* address) {
+    std::memset(static_cast<void*>(annex_at(address)), 0, Annex::kSize);
+    for (TailLane& tail : annex_at(address)->tails) {
+        tail.origin = random_bits();
+    }
+}
+
 // The main segment always has a little room to spare, enough for the handle of a segment that is never freed.
 // The named segments of PostgreSQL 17 would cost each backend a second mapping, and the server a megabyte.
-void* map_segment() {
+void* map_segment(const char* name, std::size_t size, void (*initialize)(void*)) {
     bool found = false;
     LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-    auto* handle = static_cast<dsm_handle*>(ShmemInitStruct("idgen", sizeof(dsm_handle), &found));
+    auto* handle = static_cast<dsm_handle*>(ShmemInitStruct(name, sizeof(dsm_handle), &found));
     if (!found) {
         *handle = DSM_HANDLE_INVALID;
     }
     dsm_segment* segment = nullptr;
     if (*handle == DSM_HANDLE_INVALID) {
-        segment = dsm_create(Segment::kSize, 0);
+        segment = dsm_create(size, 0);
         initialize(dsm_segment_address(segment));
         dsm_pin_segment(segment);
         *handle = dsm_segment_handle(segment);
@@ -71,7 +83,7 @@ void* map_segment() {
 Shared& attach() {
     static Segment* segment = nullptr;
     if (segment == nullptr) {
-        segment = static_cast<Segment*>(map_segment());
+        segment = static_cast<Segment*>(map_segment("idgen", Segment::kSize, initialize));
     }
     if (segment->version != kSharedVersion) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -80,9 +92,12 @@ Shared& attach() {
     }
     LWLockRegisterTranche(segment->tranche, "idgen");
     Shared& shared = *segment->shared();
-    backend.stripe_is_private = backend_number() < Counters::kPrivateStripes;
-    backend.stripe = &shared.counters.stripes[std::min(backend_number(), Counters::kPrivateStripes)];
+    backend.annex = annex_at(map_segment("idgen annex", Annex::kSize + alignof(Annex), initialize_annex));
     backend.shared = &shared;
+    backend.stripe_is_private = backend_number() < Counters::kPrivateStripes;
+    for (FormatIndex format = 0; format <= kCustomFormat; ++format) {
+        backend.ids[format] = &ids_in_stripe(std::min(backend_number(), Counters::kPrivateStripes), format);
+    }
     return shared;
 }
 

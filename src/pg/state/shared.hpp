@@ -1,4 +1,7 @@
 // What all backends of a server share. It is made on first use, so the library need not be preloaded.
+//
+// Two releases of the library can run in one server, and must draw from the same lanes. So Shared, the
+// segment of release 1.0, never changes. All later state is in Annex, to which members are only appended.
 #pragma once
 
 #include "core/formats/formats.hpp"
@@ -15,8 +18,25 @@ namespace idgen::pg {
 
 using Counter = std::atomic<std::uint64_t>;
 
+// Shared has a slot for each of the first rows of kFormats, and then one for custom layouts. Annex has the
+// rest.
+inline constexpr std::size_t kFirstFormats = 18;
+inline constexpr std::size_t kLaterFormats = 16;
+static_assert(kFormats.size() <= kFirstFormats + kLaterFormats, "further formats need a further segment");
+
 template <class T>
-using PerFormat = std::array<T, kCustomFormat + 1>;
+using PerFormat = std::array<T, kFirstFormats + 1>;
+
+template <class T>
+using PerLaterFormat = std::array<T, kLaterFormats>;
+
+template <class T>
+constexpr T& slot_of(FormatIndex format, PerFormat<T>& first, PerLaterFormat<T>& later) {
+    if (format == kCustomFormat) {
+        return first.back();
+    }
+    return format < kFirstFormats ? first[format] : later[format - kFirstFormats];
+}
 
 struct Counters {
     // Each backend counts its IDs in a stripe of its own. Any backends beyond these share one more.
@@ -66,10 +86,22 @@ struct Shared {
     Counters counters;
 };
 
-// This backend's view of it. The pointers are null until attach().
+// Starts as zero bytes, which every member must take for its initial state: the release that made the segment
+// may not know the member.
+struct Annex {
+    static constexpr std::size_t kSize = 384 * std::size_t{1024};
+
+    alignas(64) std::array<PerLaterFormat<Counter>, Counters::kPrivateStripes + 1> stripes;
+    PerLaterFormat<Counters::Totals> totals;
+    PerLaterFormat<TailLane> tails;
+};
+static_assert(sizeof(Annex) <= Annex::kSize);
+
+// This backend's view of both. The pointers are null until attach().
 struct Backend {
     Shared* shared = nullptr;
-    Counters::Stripe* stripe = nullptr;
+    Annex* annex = nullptr;
+    std::array<Counter*, kCustomFormat + 1> ids{};  // in its stripe
     bool stripe_is_private = false;
     // Raised like Shared::generation, for changes that only this backend sees.
     std::uint64_t generation = 1;
@@ -80,6 +112,28 @@ inline constinit Backend backend;
 
 inline Shared& shared() {
     return backend.shared != nullptr ? *backend.shared : attach();
+}
+
+inline Annex& annex() {
+    shared();
+    return *backend.annex;
+}
+
+inline Counters::Totals& totals_of(FormatIndex format) {
+    return slot_of(format, shared().counters.totals, annex().totals);
+}
+
+inline Counter& ids_in_stripe(std::size_t stripe, FormatIndex format) {
+    return slot_of(format, shared().counters.stripes[stripe].ids, annex().stripes[stripe]);
+}
+
+template <FormatIndex format>
+TailLane& tail_of() {
+    if constexpr (format < kFirstFormats) {
+        return shared().tails[format];
+    } else {
+        return annex().tails[format - kFirstFormats];
+    }
 }
 
 // Never returns to an earlier value, since both parts only grow. The backend must be attached.

@@ -20,15 +20,15 @@ Datum count_datum(std::uint64_t count) {
 
 std::uint64_t ids_since_start(FormatIndex format) {
     std::uint64_t ids = 0;
-    for (const Counters::Stripe& stripe : shared().counters.stripes) {
-        ids += stripe.ids[format].load(std::memory_order_relaxed);
+    for (std::size_t stripe = 0; stripe <= Counters::kPrivateStripes; ++stripe) {
+        ids += ids_in_stripe(stripe, format).load(std::memory_order_relaxed);
     }
     return ids;
 }
 
 void note_clock_behind(FormatIndex format, std::int64_t behind_ms) {
     Counters& counters = shared().counters;
-    ++counters.totals[format].clock_drift_events;
+    ++totals_of(format).clock_drift_events;
     const std::int64_t now = monotonic_us();
     if (std::int64_t due = counters.next_log_us;
         now >= due &&
@@ -51,7 +51,7 @@ IDGEN_FUNCTION(read_stats) {
                 return std::nullopt;
             }
             const Counters& counters = shared().counters;
-            const Counters::Totals& totals = counters.totals[format];
+            const Counters::Totals& totals = totals_of(format);
             const std::uint64_t ids_at_reset = totals.ids_at_reset;  // Read first, so that it is the smaller.
             return row_datum(
                 type, {text_datum(name_of(format)), count_datum(ids_since_start(format) - ids_at_reset),
@@ -65,7 +65,7 @@ IDGEN_FUNCTION(read_stats) {
 IDGEN_FUNCTION(stats_reset) {
     Counters& counters = shared().counters;
     for (FormatIndex format = 0; format <= kCustomFormat; ++format) {
-        Counters::Totals& totals = counters.totals[format];
+        Counters::Totals& totals = totals_of(format);
         totals.ids_at_reset = ids_since_start(format);
         totals.sequence_overflows = totals.clock_drift_events = totals.wait_us = 0;
     }

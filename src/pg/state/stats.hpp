@@ -7,7 +7,7 @@ namespace idgen::pg {
 
 // The backend must be attached. A stripe that has one writer needs no locked instruction.
 inline void count_id(FormatIndex format) {
-    Counter& ids = backend.stripe->ids[format];
+    Counter& ids = *backend.ids[format];
     if (backend.stripe_is_private) [[likely]] {
         ids.store(ids.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     } else {
