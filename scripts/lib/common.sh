@@ -16,6 +16,9 @@ PYTHON=/usr/bin/python3
 PYTHONPATH=$ROOT/scripts/lib
 export ROOT WORK JOBS PYTHON PYTHONPATH PYTHONDONTWRITEBYTECODE=1
 
+# The commit of release 1.0, which the tests of updates build.
+export RELEASE_1_0=a67c3e1c3a29d66eb430d06f64fe1383ce919fe5
+
 say() { printf '\n== %s\n' "$*" >&2; }
 
 die() {
@@ -27,9 +30,20 @@ as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+# Waits while another program installs packages. apt's own wait does not cover the lock on its lists and downloads.
+apt_get() {
+    local errors
+    for _ in {1..200}; do
+        errors=$(as_root env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" 2>&1 >/dev/null) && return
+        [[ $errors == *"Could not get lock"* ]] || break
+        sleep 3
+    done
+    die "$errors"
+}
+
 refresh_package_lists() {
     command -v apt-get >/dev/null || die "this script needs Debian or Ubuntu; see docs/install.md"
-    [ -n "${IDGEN_LISTS_FRESH:-}" ] || as_root apt-get update -qq >&2
+    [ -n "${IDGEN_LISTS_FRESH:-}" ] || apt_get update
     export IDGEN_LISTS_FRESH=1
 }
 
@@ -42,8 +56,7 @@ need_packages() {
     [ ${#missing[@]} -gt 0 ] || return 0
     say "Installing ${missing[*]}"
     refresh_package_lists
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
+    apt_get install -y --no-install-recommends --no-upgrade "${missing[@]}"
 }
 
 find_conda() { command -v micromamba || command -v mamba || command -v conda; }

@@ -6,13 +6,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$ROOT/scripts/lib/postgres.sh"
 
 usage="usage: $0 [--pg 14..18]"
-case $#:${1:-} in
-0: | 2:--pg) ;;
-1:-h | 1:--help)
+take_pg_option "$@"
+case ${arguments[*]} in
+'') ;;
+-h | --help)
     echo "$usage"
     exit
     ;;
 *) die "$usage" ;;
 esac
-use_postgres "${2:-}"
+use_postgres "$version"
 exec "$PYTHON" "$(dirname "$0")/example.py"
