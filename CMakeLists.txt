@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(idgen VERSION 1.1.0 LANGUAGES CXX)
 
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+
+option(IDGEN_INSTALL "Install what is built" ${top_level})
+option(IDGEN_BUILD_CLI "Build the command line, idgen" ${top_level})
 option(IDGEN_BUILD_TESTS "Build the core's tests" OFF)
 option(IDGEN_BUILD_BENCHMARKS "Build the benchmarks of the library and the gateway" OFF)
 option(IDGEN_BUILD_GATEWAY "Build idgen-gateway" OFF)
@@ -8,13 +12,15 @@ option(IDGEN_BUILD_EXTENSION "Build the PostgreSQL extension, for the server tha
 option(IDGEN_WERROR "Treat compiler warnings as errors" OFF)
 set(IDGEN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(top_level)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 include(GNUInstallDirs)
 
 # For the project's source; tests and generated code do without.
@@ -26,6 +32,9 @@ if(IDGEN_SANITIZE)
 endif()
 
 add_subdirectory(src/library)
+if(IDGEN_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/src/cli)
+    add_subdirectory(src/cli)
+endif()
 if(IDGEN_BUILD_EXTENSION)
     add_subdirectory(src/pg)
 endif()

@@ -28,10 +28,12 @@ add_custom_target(idgen_extension ALL
     COMMAND_EXPAND_LISTS VERBATIM)
 
 # The server decides where its extensions go, so DESTDIR applies and the install prefix does not.
-install(CODE "
-    execute_process(COMMAND [[${IDGEN_GNU_MAKE}]] install [[PG_CONFIG=${PG_CONFIG}]] \"DESTDIR=\$ENV{DESTDIR}\"
-                    WORKING_DIRECTORY [[${tree}]] RESULT_VARIABLE failed)
-    if(failed)
-        message(FATAL_ERROR \"make could not install the extension\")
-    endif()"
-    COMPONENT extension)
+if(IDGEN_INSTALL)
+    install(CODE "
+        execute_process(COMMAND [[${IDGEN_GNU_MAKE}]] install [[PG_CONFIG=${PG_CONFIG}]] \"DESTDIR=\$ENV{DESTDIR}\"
+                        WORKING_DIRECTORY [[${tree}]] RESULT_VARIABLE failed)
+        if(failed)
+            message(FATAL_ERROR \"make could not install the extension\")
+        endif()"
+        COMPONENT extension)
+endif()

@@ -22,7 +22,7 @@ def catalog(server, database):
     dump = server.run_client("pg_dump", "--binary-upgrade", "--schema-only", database=database)
     noise = r"^(--|\\|SELECT pg_catalog.binary_upgrade_set_next|SET relfrozenxid|$)"
     lines = [line for line in dump.splitlines() if not re.match(noise, line)]
-    return [re.sub(r"'\{[\d,]+\}'", "OIDS", line) for line in lines]
+    return [re.sub(r"'\{?[\d,]{5,}\}?'", "OIDS", line) for line in lines]
 
 
 @pytest.mark.parametrize("version", RELEASED)
