@@ -1,0 +1,48 @@
+"""For tests that follow the manual's recipes: its code, and a database with either edition in it."""
+
+import contextlib
+import itertools
+import os
+import re
+from pathlib import Path
+
+ROOT = Path(os.environ["ROOT"])
+EDITIONS = ["extension"]
+
+# The role that owns the application's database. It is no superuser.
+OWNER = "developer"
+
+numbers = itertools.count()
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}(?: no-run)?\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def code_block(page, language, containing):
+    (code,) = [code for code in code_blocks(page, language) if containing in code]
+    return code
+
+
+def install(server, database, edition, schema):
+    """A superuser installs the extension, and the database's owner the plain-SQL edition."""
+    if schema != "public":
+        server.query(f"CREATE SCHEMA {schema} AUTHORIZATION {OWNER}", database=database)
+        server.query(f"GRANT USAGE ON SCHEMA {schema} TO PUBLIC", database=database)
+    if edition == "extension":
+        server.query(f"CREATE EXTENSION idgen SCHEMA {schema}", database=database)
+    else:
+        script = (ROOT / "sql/idgen_sql.sql").read_text()
+        server.query(f"SET search_path = {schema}; {script}", database=database, user=OWNER)
+
+
+@contextlib.contextmanager
+def database_with(server, edition, schema):
+    """The name of a new database of OWNER's, with that edition in that schema."""
+    if not server.query("SELECT 1 FROM pg_roles WHERE rolname = %s", [OWNER]):
+        server.query(f"CREATE ROLE {OWNER} LOGIN CREATEDB")
+    name = f"recipe_{next(numbers)}"
+    server.query(f"CREATE DATABASE {name} OWNER {OWNER}")
+    install(server, name, edition, schema)
+    yield name
+    server.query(f"DROP DATABASE {name} WITH (FORCE)")
