@@ -224,6 +224,75 @@ TEST(TryDraw, GivesWayIfTheLaneHasMoved) {
     EXPECT_EQ(lane, 41U);
 }
 
+// The IDs of `per_tick` draws in each of `ticks` ticks that lie `gap` apart, by both paths in turn.
+std::vector<std::int64_t> spread_ids(const Layout& layout, std::uint32_t node, int ticks, int gap,
+                                     int per_tick) {
+    Host host;
+    host.given.shape = {layout.tick_ms, layout.sequence_bits};
+    host.given.sequences = SequenceSpan::of(layout, node);
+    std::vector<std::int64_t> ids;
+    for (int tick = 0; tick < ticks; ++tick, host.step_clock(gap * std::int64_t{layout.tick_ms})) {
+        for (int call = 0; call < per_tick; ++call) {
+            const auto fast = tick % 2 == 0
+                                  ? try_draw(host.lane, host.lane, host.wall_us / 1000, host.given.shape,
+                                             host.given.sequences, TickSpan::of(host.given.shape, kAllTime))
+                                  : std::nullopt;
+            const Slot slot = fast ? *fast : draw(host).slot;
+            ids.push_back(layout.make(slot.tick * layout.tick_ms, node, slot.sequence));
+        }
+    }
+    EXPECT_TRUE(std::adjacent_find(ids.begin(), ids.end(), std::greater_equal{}) == ids.end());
+    return ids;
+}
+
+// Each remainder by 64 must have its share of every `stride`th ID, give or take 30%.
+void expect_even(const std::vector<std::int64_t>& ids, std::size_t stride = 1) {
+    std::array<double, 64> shares{};
+    for (std::size_t i = 0; i < ids.size(); i += stride) {
+        shares[static_cast<std::size_t>(ids[i] % 64)] += 64.0 * double(stride) / double(ids.size());
+    }
+    EXPECT_GT(*std::min_element(shares.begin(), shares.end()), 0.7);
+    EXPECT_LT(*std::max_element(shares.begin(), shares.end()), 1.3);
+}
+
+TEST(Spread, IsEvenAtAnyRateAndForTablesThatTakeTurns) {
+    for (const Layout& layout : {kTwitter, kInstagram, kJs53, kMastodon}) {
+        for (const int gap : {1, 2, 64, 987, 1000}) {
+            expect_even(spread_ids(layout, 0, 20'000, gap, 1));
+        }
+        expect_even(spread_ids(layout, 0, 20'000, 1, 2), 2);
+        expect_even(spread_ids(layout, 0, 40'000, 3, 1), 2);
+        expect_even(spread_ids(layout, 0, 500, 1, 96));
+    }
+}
+
+TEST(Spread, IsEvenAmongTheShardsOfOneTick) {
+    std::vector<std::int64_t> ids;
+    for (std::uint32_t shard = 0; shard < 2 * 8192; ++shard) {
+        ids.push_back(spread_ids(kTwitter, shard, 1, 1, 1)[0]);
+    }
+    expect_even(ids);
+}
+
+TEST(Spread, CostsABusyLaneNothingAfterItsFirstTick) {
+    const std::vector<std::int64_t> ids = spread_ids(kTwitter, 1, 1, 1, 5 * 4096);
+    for (const int tick : {1, 2, 3, 4}) {
+        EXPECT_EQ(std::count_if(ids.begin(), ids.end(),
+                                [&](std::int64_t id) { return kTwitter.time_of(id) == kNow + tick; }),
+                  4096);
+    }
+}
+
+TEST(Spread, KeepsToTheLowestQuarterAndToLayoutsThatEndInTheSequence) {
+    const Layout narrow{.sequence_bits = 4};
+    for (const std::int64_t id : spread_ids(narrow, 1, 1000, 1, 1)) {
+        ASSERT_LT(narrow.sequence_of(id), 4U);
+    }
+    for (const std::int64_t id : spread_ids(kSonyflake, 1, 1000, 1, 1)) {
+        ASSERT_EQ(kSonyflake.sequence_of(id), 0U);
+    }
+}
+
 // Keeps the last value written.
 struct Store {
     UnixMs value = -1;

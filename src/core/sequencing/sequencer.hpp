@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "../bytes.hpp"
+#include "../formats/layout.hpp"
 #include "../time.hpp"
 
 namespace idgen {
@@ -49,12 +50,40 @@ inline constexpr std::int64_t kReservationMs = 1000;
 struct ClockPolicy {
     std::int64_t tolerance_ms = 5;  // a step back of up to this is waited out
     bool count_on = false;          // after a larger one, go on from the last ID instead of failing
+    std::int64_t reservation_ms = kReservationMs;  // the longest that the floor can have come from
 };
 
 // The sequence numbers that a caller takes in each tick. Callers that share a lane may differ in this.
 struct SequenceSpan {
     std::uint32_t first;
     std::uint32_t last;
+    // A tick opens at one of this many numbers from `first` on, so that `id % n` is even at any rate. It is a
+    // power of two. A counter that ran on from tick to tick would skew two tables that take IDs in turn.
+    std::uint32_t spread = 1;
+    std::uint32_t salt = 0;  // makes the lanes of different nodes open differently
+
+    // At most a quarter of the field, so that quiet ticks stay far from its upper half, which backfills use.
+    static constexpr std::uint32_t spread_of(const Layout& layout) {
+        return layout.sequence_shift() == 0 ? std::clamp((layout.max_sequence() + 1) / 4, 1U, 64U) : 1;
+    }
+
+    // The whole field. Node 0 leaves out sequence 0, so that no ID equals a time boundary.
+    static constexpr SequenceSpan of(const Layout& layout, std::uint32_t node) {
+        return {node == 0 ? 1U : 0U, layout.max_sequence(), spread_of(layout), node};
+    }
+
+    // The first sequence of `tick`, on a lane that holds `word`. After a busy tick, all the room is needed.
+    constexpr std::uint32_t opening(const LaneShape& shape, std::uint64_t word, std::int64_t tick) const {
+        if (word >= shape.word(tick - 1, last - last / 4)) {
+            return first;
+        }
+        // The mixing steps of SplitMix64.
+        std::uint64_t bits =
+            (static_cast<std::uint64_t>(tick) + (std::uint64_t{salt} << 44)) * 0x9E3779B97F4A7C15;
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+        return first + (static_cast<std::uint32_t>(bits >> 32) & (spread - 1));
+    }
 };
 
 struct Slot {
@@ -82,7 +111,10 @@ template <class L>
                                                            const TickSpan& ticks) {
     const std::int64_t tick = shape.tick_at(now);
     const std::uint64_t start = shape.word(tick, 0);
-    const std::uint64_t next = std::max(last + 1, start + sequences.first);
+    std::uint64_t next = last + 1;
+    if (next <= start + sequences.first) [[unlikely]] {
+        next = start + sequences.opening(shape, last, tick);
+    }
     if (ticks.contains(tick) && next - start <= sequences.last &&
         lane.compare_exchange_strong(last, next, std::memory_order_acq_rel)) [[likely]] {
         return Slot{tick, static_cast<std::uint32_t>(next - start)};
@@ -163,7 +195,7 @@ Drawn draw(Host& host) {
 
         if (tick > clock_tick) {
             const std::int64_t lane_lead = lane_tick * shape.tick_ms - now;
-            const std::int64_t floor_lead = terms.window.floor - kReservationMs - now;
+            const std::int64_t floor_lead = terms.window.floor - terms.policy.reservation_ms - now;
             const std::int64_t lead = std::max(lane_lead, floor_lead);
             if (lead > 0) {
                 note(Event::clock_behind, tick * shape.tick_ms - now);
@@ -177,7 +209,7 @@ Drawn draw(Host& host) {
             }
         }
 
-        std::uint64_t sequence = terms.sequences.first;
+        std::uint64_t sequence = terms.sequences.opening(shape, last, tick);
         if (tick == lane_tick) {
             sequence = std::max(sequence, (last & low_bits(shape.sequence_bits)) + 1);
         }
