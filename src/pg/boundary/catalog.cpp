@@ -10,6 +10,7 @@ extern "C" {
 #include <catalog/pg_extension.h>
 #include <catalog/pg_proc.h>
 #include <commands/extension.h>
+#include <storage/lmgr.h>
 #include <utils/catcache.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
@@ -44,6 +45,16 @@ Oid extension_relation(const char* name) {
                 errhint("If it was renamed or moved, put it back."));
     }
     return relation;
+}
+
+Oid locked_extension_relation(const char* name, LOCKMODE mode) {
+    for (;;) {
+        const Oid relation = extension_relation(name);
+        LockRelationOid(relation, mode);
+        if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relation))) {
+            return relation;
+        }
+    }
 }
 
 Oid internal_function(const char* name) {

@@ -3,11 +3,18 @@
 
 #include "pg/boundary/postgres.hpp"
 
+extern "C" {
+#include <storage/lockdefs.h>
+}
+
 namespace idgen::pg {
 
 // Both raise an error if there is no such object in this database.
 Oid extension_schema();
 Oid extension_relation(const char* name);
+
+// The same, locked until the end of the transaction, so that DROP EXTENSION cannot take it away.
+Oid locked_extension_relation(const char* name, LOCKMODE mode);
 
 // The extension's function of that name in idgen_internal, which must not be overloaded. InvalidOid if there
 // is none, as before ALTER EXTENSION idgen UPDATE. Anyone else's function there does not count.
