@@ -1,0 +1,42 @@
+-- The state. It is made once, and none of it is in rows, so a dump of the schema alone gives a working copy.
+DO $state$
+DECLARE
+    lane text;
+    lanes text[];
+BEGIN
+    IF to_regnamespace('idgen_internal') IS NOT NULL THEN
+        RETURN;
+    END IF;
+    CREATE SCHEMA idgen_internal;
+    COMMENT ON SCHEMA idgen_internal IS 'idgen, plain-SQL edition: its own state and helpers, which can change in any release';
+
+    -- One sequence for each length of tick and width of sequence field, so that calls which can give the same bits
+    -- share one. 20-sequencer.sql says what they hold.
+    FOR lane IN SELECT format('idgen_internal.lane_%sms_%s', tick_ms, bits)
+                FROM unnest('{1, 10}'::integer[]) tick_ms, generate_series(1, 16) bits ORDER BY tick_ms, bits
+    LOOP
+        EXECUTE format('CREATE SEQUENCE %s MINVALUE 0', lane);
+        lanes := lanes || format('%L::regclass', lane);
+        BEGIN
+            PERFORM pg_extension_config_dump(lane::regclass, '');  -- Under pg_tle, a dump would leave it out.
+        EXCEPTION WHEN feature_not_supported THEN
+            NULL;
+        END;
+    END LOOP;
+    EXECUTE format('CREATE FUNCTION idgen_internal.lanes() RETURNS regclass[] IMMUTABLE RETURN ARRAY[%s]',
+                   array_to_string(lanes, ', '));
+
+    -- Whoever sets a lane locks this. It is a view because VACUUM and ANALYZE take the same lock on tables.
+    CREATE VIEW idgen_internal.lane_lock AS SELECT 1 AS one;
+
+    -- Settings are constant functions: they cost nothing to read, and replacing one replans its callers.
+    CREATE FUNCTION idgen_internal.node() RETURNS bigint IMMUTABLE RETURN 0::bigint;
+    CREATE FUNCTION idgen_internal.stored_policy() RETURNS text IMMUTABLE RETURN NULL::text;
+    CREATE FUNCTION idgen_internal.stored_tolerance() RETURNS interval IMMUTABLE RETURN NULL::interval;
+END $state$;
+
+CREATE FUNCTION idgen_internal.release() RETURNS text STABLE PARALLEL SAFE RETURN '@release@';
+
+CREATE FUNCTION @extschema@.idgen_version() RETURNS text STABLE STRICT PARALLEL SAFE
+    RETURN idgen_internal.release() || ' sql';
+COMMENT ON FUNCTION @extschema@.idgen_version() IS 'the release that is installed, followed by "sql"';

@@ -1,0 +1,80 @@
+-- The generators of 64-bit IDs.
+--
+-- They run as their owner, since no other role may touch a lane. SET search_path would slow every call, so they run
+-- under the caller's: every function and type here has its schema, and there is no operator at all.
+
+CREATE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
+DECLARE
+    drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('twitter')));
+BEGIN
+    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('twitter'), idgen_internal.node_in(idgen_internal.preset('twitter')));
+END $function$;
+COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'a new Snowflake ID in the twitter layout';
+
+CREATE FUNCTION @extschema@.js53_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
+DECLARE
+    drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('js53')));
+BEGIN
+    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('js53'), idgen_internal.node_in(idgen_internal.preset('js53')));
+END $function$;
+COMMENT ON FUNCTION @extschema@.js53_nextval() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
+
+CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout) RETURNS bigint
+LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
+DECLARE
+    l idgen_internal.layout := coalesce(idgen_internal.preset(layout), idgen_internal.read_layout(layout));
+    node bigint := idgen_internal.node_in(l);
+    drawn bigint := pg_catalog.nextval(idgen_internal.lane(l));
+BEGIN
+    RETURN idgen_internal.next_id(drawn, l, node);
+END $function$;
+COMMENT ON FUNCTION @extschema@.snowflake_nextval(@extschema@.snowflake_layout) IS 'a new Snowflake ID in the given layout';
+
+CREATE FUNCTION @extschema@.snowflake_batch(n bigint, layout @extschema@.snowflake_layout DEFAULT idgen_internal.twitter())
+RETURNS SETOF bigint LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    l CONSTANT idgen_internal.layout := idgen_internal.layout_of(layout);
+    node bigint;
+    drawn bigint;
+BEGIN
+    IF n < 0 THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('count %s is negative', n), HINT = 'Ask for zero or more IDs.';
+    END IF;
+    WHILE n > 0 LOOP
+        node := coalesce(node, idgen_internal.node_in(l));
+        drawn := nextval(idgen_internal.lane(l));
+        RETURN NEXT idgen_internal.next_id(drawn, l, node);
+        n := n - 1;
+    END LOOP;
+END $function$;
+COMMENT ON FUNCTION @extschema@.snowflake_batch(bigint, @extschema@.snowflake_layout) IS 'n new Snowflake IDs, in increasing order';
+
+-- Checks the shard before anything is drawn.
+CREATE FUNCTION idgen_internal.lane_of_shard(shard bigint) RETURNS regclass STABLE
+    RETURN CASE WHEN idgen_internal.in_range('shard', shard, 8191, 'Reduce the value to your number of shards, as in user_id % 2000.') IS NOT NULL
+                THEN idgen_internal.lane(idgen_internal.preset('instagram')) END;
+
+-- All shards share one lane.
+CREATE FUNCTION @extschema@.instagram_id(shard bigint) RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
+DECLARE
+    drawn bigint := pg_catalog.nextval(idgen_internal.lane_of_shard(shard));
+BEGIN
+    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('instagram'), shard);
+END $function$;
+COMMENT ON FUNCTION @extschema@.instagram_id(bigint) IS 'a new Instagram ID on a shard from 0 to 8191';
+
+CREATE FUNCTION idgen_internal.configured_shard() RETURNS bigint
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    setting CONSTANT text COLLATE "C" := coalesce(nullif(btrim(current_setting('idgen.shard_id', true)), ''), '0');
+BEGIN
+    IF (CASE WHEN setting ~ '^(0|[1-9][0-9]{0,3})$' THEN setting::integer > 8191 ELSE true END) THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('setting idgen.shard_id = "%s" is invalid', setting),
+            HINT = 'Use a number from 0 to 8191.';
+    END IF;
+    RETURN setting::bigint;
+END $function$;
+
+CREATE FUNCTION @extschema@.instagram_id() RETURNS bigint VOLATILE STRICT
+    RETURN @extschema@.instagram_id(idgen_internal.configured_shard());
+COMMENT ON FUNCTION @extschema@.instagram_id() IS 'a new Instagram ID on the shard idgen.shard_id';
