@@ -4,7 +4,7 @@ ARG POSTGRES_TAG=18
 
 FROM postgres:${POSTGRES_TAG} AS build
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends g++ make libfarmhash-dev libpq-dev "postgresql-server-dev-$PG_MAJOR"
+    && apt-get install -y --no-install-recommends g++ make libpq-dev "postgresql-server-dev-$PG_MAJOR"
 WORKDIR /idgen
 COPY . .
 RUN make -j "$(nproc)" install PG_CONFIG="/usr/lib/postgresql/$PG_MAJOR/bin/pg_config" DESTDIR=/staged
@@ -12,4 +12,3 @@ RUN make -j "$(nproc)" install PG_CONFIG="/usr/lib/postgresql/$PG_MAJOR/bin/pg_c
 FROM postgres:${POSTGRES_TAG}
 COPY --from=build /staged/usr/ /usr/
 COPY LICENSE /usr/share/doc/idgen/LICENSE
-COPY --from=build /usr/share/doc/libfarmhash-dev/copyright /usr/share/doc/idgen/LICENSE.farmhash

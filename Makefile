@@ -10,22 +10,27 @@ OBJS = $(patsubst %.cpp,%.o,$(call relative,src/core/*.cpp src/core/*/*.cpp src/
 version := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(top)/idgen.control)
 DATA = $(call relative,sql/updates/idgen--*.sql)
 DATA_built = idgen--$(version).sql $(patsubst %.sql,%--$(version).sql,$(notdir $(DATA)))
-REGRESS = $(basename $(notdir $(call relative,sql/*.sql)))
+REGRESS = $(basename $(notdir $(call relative,expected/*.out)))
 REGRESS_OPTS = --load-extension=idgen --encoding=UTF8 --no-locale
 # Where the tests find sql/include. pg_regress sets it itself from version 15 on.
 export PG_ABS_SRCDIR := $(abspath $(top))
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 PG_CPPFLAGS = -I$(top)/src -isystem $(includedir_server) -idirafter $(includedir)
-PG_CXXFLAGS = -std=c++20 -fPIC -fno-plt -fvisibility=hidden -MMD -MP -Wall -Wextra -Wconversion $(if $(WERROR),-Werror)
-# FarmHash is linked statically, so that nothing needs it at run time. libpq is not linked: the lease worker loads it.
-SHLIB_LINK = -l:libfarmhash.a -lstdc++ -ldl -Wl,--version-script=$(top)/src/pg/exports.map
+PG_CXXFLAGS = -std=c++20 -fPIC -fvisibility=hidden -MMD -MP -Wall -Wextra -Wconversion $(if $(WERROR),-Werror) \
+              $(if $(macos),,-fno-plt)
+# libpq is not linked: the lease worker loads it.
+SHLIB_LINK = $(if $(macos),,-Wl,--version-script=$(top)/src/pg/exports.map) $(if $(filter linux,$(PORTNAME)),-ldl)
+macos = $(filter darwin,$(PORTNAME))
 
 # No function is worth inlining by the JIT compiler, so no bitcode is built.
 override with_llvm = no
 
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
+
+# The C++ compiler links, since it knows which standard library it has.
+COMPILER = $(CXX) $(CXXFLAGS)
 
 %.o: %.cpp
 	@mkdir -p $(@D)

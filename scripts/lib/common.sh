@@ -75,7 +75,7 @@ conda_install() {
 build_cmake() {
     local directory=$WORK/build/$1 target=$2
     shift 2
-    need_packages g++ cmake ninja-build libfarmhash-dev libssl-dev
+    need_packages g++ cmake ninja-build libssl-dev
     cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON "$@" >/dev/null
     cmake --build "$directory" --target "$target" -j "$JOBS" >"$directory/build.log" 2>&1 || {
         cat "$directory/build.log" >&2

@@ -74,7 +74,7 @@ make_extension() {
 
 # use_postgres [VERSION]: fetches that server, builds idgen into it, and exports PG_VERSION and PG_BIN.
 use_postgres() {
-    need_packages g++ make libfarmhash-dev libpq-dev python3 python3-psycopg
+    need_packages g++ make libpq-dev python3 python3-psycopg
     PG_VERSION=${1:-$(system_postgres_version)}
     case $PG_VERSION in
     1[4-8]) ;;

@@ -2,7 +2,10 @@
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <unistd.h>
+#ifdef __APPLE__
 #include <sys/random.h>
+#endif
 
 #include <cerrno>
 #include <cstring>
@@ -10,20 +13,6 @@
 #include <system_error>
 
 namespace idgen::library {
-namespace {
-
-void read_kernel_random(void* bytes, std::size_t size) {
-    for (std::size_t done = 0; done < size;) {
-        const ssize_t got = getrandom(static_cast<char*>(bytes) + done, size - done, 0);
-        if (got >= 0) {
-            done += static_cast<std::size_t>(got);
-        } else if (errno != EINTR) {
-            throw std::system_error{errno, std::generic_category(), "could not generate random values"};
-        }
-    }
-}
-
-}  // namespace
 
 constinit thread_local ThreadRandom thread_random;
 
@@ -35,7 +24,9 @@ void fill_random(void* bytes, std::size_t size) {
                                                                             EVP_CIPHER_CTX_free};
     constexpr std::size_t kKeySize = 32;
     std::array<unsigned char, kKeySize + 16> key_and_counter{};
-    read_kernel_random(key_and_counter.data(), key_and_counter.size());
+    if (getentropy(key_and_counter.data(), key_and_counter.size()) != 0) {
+        throw std::system_error{errno, std::generic_category(), "could not generate random values"};
+    }
     auto* out = static_cast<unsigned char*>(std::memset(bytes, 0, size));
     int written = 0;
     const bool filled = cipher != nullptr && stream != nullptr &&
@@ -44,7 +35,8 @@ void fill_random(void* bytes, std::size_t size) {
                         EVP_EncryptUpdate(stream.get(), out, &written, out, static_cast<int>(size)) == 1;
     OPENSSL_cleanse(key_and_counter.data(), key_and_counter.size());
     if (!filled) {
-        read_kernel_random(bytes, size);
+        throw std::system_error{ENOTSUP, std::generic_category(),
+                                "could not generate random values with AES"};
     }
 }
 

@@ -23,3 +23,5 @@ foreach(source IN LISTS sources)
         add_dependencies(core_threads_tests ${name})
     endif()
 endforeach()
+
+target_link_libraries(fingerprint_test PRIVATE farmhash)

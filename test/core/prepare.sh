@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds the core's tests under ASan and UBSan, and those that start threads under TSan as well.
 
-need_packages libgtest-dev librapidcheck-dev
+need_packages libgtest-dev librapidcheck-dev libfarmhash-dev
 
 # build_sanitized DIRECTORY SANITIZERS TARGET. The build type is one that adds no flags, so assertions stay on.
 build_sanitized() {

@@ -71,8 +71,6 @@ def check_installation(destdir, server):
     libraries = [path for path in files_of_idgen(destdir) if path.suffix == ".so"]
     assert libraries
     for library in libraries:
-        assert "farmhash" not in run("readelf", "--dynamic", library)
-        assert "Fingerprint" not in run("nm", "--dynamic", library)
         exported = set(run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).split())
         functions = {name for name in exported if f"pg_finfo_{name}" in exported}
         entry_points = {"_PG_init", "Pg_magic_func", *functions, *(f"pg_finfo_{name}" for name in functions)}
@@ -86,7 +84,7 @@ def test_make_in_a_clone(clone, destdir, server):
     run(*make, "-j", JOBS, cwd=clone)
     run(*make, "install", f"DESTDIR={destdir}", cwd=clone)
     output = run(*make, "installcheck", cwd=clone, env=server.client_environment())
-    assert f"All {len(list(clone.glob('sql/*.sql')))} tests passed" in output
+    assert f"All {len(list(clone.glob('expected/*.out')))} tests passed" in output
     check_installation(destdir, server)
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
@@ -120,7 +118,7 @@ def test_debian_packages(clone, scratch, destdir, server):
 
     [extension] = packages.glob(f"postgresql-{VERSION}-idgen_*.deb")
     depends = run("dpkg-deb", "--field", extension, "Depends")
-    assert f"postgresql-{VERSION}" in depends and not re.search("grpc|protobuf|httplib|farmhash", depends)
+    assert f"postgresql-{VERSION}" in depends and not re.search("grpc|protobuf|httplib", depends)
     run("dpkg-deb", "--extract", extension, destdir)
     check_installation(destdir, server)
 

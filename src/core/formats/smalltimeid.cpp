@@ -1,12 +1,11 @@
 #include "smalltimeid.hpp"
 
-#include <farmhash.h>
+#include "fingerprint.hpp"
 
 namespace idgen {
 
 std::uint32_t SmallTimeId::hash(std::string_view utf8) {
-    return static_cast<std::uint32_t>(util::Fingerprint64(utf8.data(), utf8.size()) &
-                                      low_bits(kDistinguishingBits));
+    return static_cast<std::uint32_t>(fingerprint64(utf8) & low_bits(kDistinguishingBits));
 }
 
 }  // namespace idgen
