@@ -37,4 +37,5 @@ SELECT DISTINCT markings FROM functions
 -- Under row-level security, only a leakproof operator can use an index.
 SELECT oprname, count(*), bool_and(proleakproof), bool_and(oprcom <> 0 AND oprnegate <> 0 AND oprrest <> 0 AND oprjoin <> 0),
        bool_and(oprcanhash AND oprcanmerge)
-    FROM pg_operator JOIN functions f ON f.oid = oprcode GROUP BY oprname ORDER BY oprname;
+    FROM pg_operator JOIN functions f ON f.oid = oprcode AND oprnamespace = 'public'::regnamespace
+    GROUP BY oprname ORDER BY oprname;

@@ -37,3 +37,25 @@ COMMENT ON FUNCTION snowflake_layout_to_text(snowflake_layout) IS 'cast to text'
 CREATE CAST (text AS snowflake_layout) WITH FUNCTION snowflake_layout_from_text(text) AS IMPLICIT;
 CREATE CAST (varchar AS snowflake_layout) WITH FUNCTION snowflake_layout_from_text(text) AS IMPLICIT;
 CREATE CAST (snowflake_layout AS text) WITH FUNCTION snowflake_layout_to_text(snowflake_layout) AS ASSIGNMENT;
+
+-- A layout is 16 bytes without padding, so it compares and hashes as a uuid does.
+CREATE FUNCTION idgen_internal.eq(snowflake_layout, snowflake_layout) RETURNS boolean
+    AS 'uuid_eq' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF;
+COMMENT ON FUNCTION idgen_internal.eq(snowflake_layout, snowflake_layout) IS 'the = operator';
+
+CREATE FUNCTION idgen_internal.ne(snowflake_layout, snowflake_layout) RETURNS boolean
+    AS 'uuid_ne' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF;
+COMMENT ON FUNCTION idgen_internal.ne(snowflake_layout, snowflake_layout) IS 'the <> operator';
+
+CREATE FUNCTION idgen_internal.hash(snowflake_layout) RETURNS integer
+    AS 'uuid_hash' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF;
+COMMENT ON FUNCTION idgen_internal.hash(snowflake_layout) IS 'hash';
+
+-- In pg_catalog, where a restore sees them.
+CREATE OPERATOR pg_catalog.<> (LEFTARG = snowflake_layout, RIGHTARG = snowflake_layout, FUNCTION = idgen_internal.ne,
+    COMMUTATOR = OPERATOR(pg_catalog.<>), RESTRICT = neqsel, JOIN = neqjoinsel);
+CREATE OPERATOR pg_catalog.= (LEFTARG = snowflake_layout, RIGHTARG = snowflake_layout, FUNCTION = idgen_internal.eq,
+    COMMUTATOR = OPERATOR(pg_catalog.=), NEGATOR = OPERATOR(pg_catalog.<>), RESTRICT = eqsel, JOIN = eqjoinsel, HASHES);
+
+CREATE OPERATOR CLASS snowflake_layout_ops DEFAULT FOR TYPE snowflake_layout USING hash AS
+    OPERATOR 1 =, FUNCTION 1 idgen_internal.hash(snowflake_layout);

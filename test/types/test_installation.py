@@ -44,9 +44,8 @@ def test_a_native_type_works_off_the_search_path(elsewhere, name):
             INSERT INTO children SELECT id::text FROM parents""")
         assert value(elsewhere, "SELECT array_agg(n ORDER BY id) FROM parents") == [1, 2, 3]
         assert value(elsewhere, f"SELECT n FROM parents WHERE id OPERATOR({SCHEMA}.=) (SELECT {SCHEMA}.max(id) FROM children)") == 3
-        # Without its schema, an operator is not found. It must not fall back on text's, which orders differently.
-        with pytest.raises(psycopg.errors.UndefinedFunction):
-            elsewhere.execute("SELECT id < id FROM parents")
+        # Without its schema, an operator must not fall back on text's, which orders differently.
+        assert value(elsewhere, "SELECT array_agg(a.n ORDER BY a.n) FROM parents a JOIN parents b ON a.id < b.id") == [1, 1, 2]
 
 
 @pytest.mark.parametrize("setting", ["datacenter_id = 1", "worker_id = 1", "node_id = 1", "snowcrystal_node = '08002b010203'"])
