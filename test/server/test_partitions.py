@@ -40,6 +40,9 @@ KEYS = [
     ("objectid", "objectid", "objectid_at(x)"),
     ("timeid", "timeid", "timeid_at(x)"),
     ("snowcrystal", "snowcrystal", "snowcrystal_make(x, 4095, 'ff:ff:ff:ff:ff:ff')"),
+    ("tsid", "bigint", "snowflake_make(x, 9, 9, 'tsid')"),
+    ("ksuid", 'text COLLATE "C"', "ksuid_at(x)"),
+    ("xid", 'varchar(20) COLLATE "C"', "xid_at(x)"),
     ("typeid", 'text COLLATE "C"', "typeid_make('api_key', uuid_v7_at(x))"),
 ]
 
