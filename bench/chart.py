@@ -1,4 +1,4 @@
-"""Draws the chart of the README and docs/performance.md, from the rows of the benchmark per_call."""
+"""Draws the chart of the README and docs/performance.md, from the rows of the benchmark rivals."""
 
 from __future__ import annotations
 
@@ -11,16 +11,14 @@ from matplotlib.patches import Patch
 from measure import Row
 
 OURS, PEERS = "#1f6fb2", "#9aa3ab"
-SHOWN = ("snowflake_nextval('mastodon')", "uuid_v7()", "ulid()", "snowflake_nextval()")
 
 
 def draw(rows: list[Row], machine: str, path: Path) -> None:
     bars = {}
     for row in rows:
-        if (name := row.name.strip("`")) in SHOWN and row.peer:
-            bars[name] = (statistics.median(row.ours), OURS)
-            if "`" in row.peer_name:
-                bars[row.peer_name.replace("`", "")] = (statistics.median(row.peer), PEERS)
+        if row.name.endswith(" per call") and row.peer:
+            bars[row.name.removesuffix(" per call").replace("`", "")] = (statistics.median(row.ours), OURS)
+            bars[row.peer_name.replace("`", "")] = (statistics.median(row.peer), PEERS)
     names = sorted(bars, key=lambda name: -bars[name][0])
 
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "idgen"})
@@ -32,5 +30,5 @@ def draw(rows: list[Row], machine: str, path: Path) -> None:
     axes.set_xlabel("nanoseconds per ID, including the query's own loop (less is better)")
     axes.margins(x=0.08)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(handles=[Patch(color=OURS, label="idgen"), Patch(color=PEERS, label="built in")], frameon=False)
+    axes.legend(handles=[Patch(color=OURS, label="idgen"), Patch(color=PEERS, label="others")], frameon=False)
     chart.savefig(path, metadata={"Date": None})

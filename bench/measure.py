@@ -48,7 +48,12 @@ class Row:
         return [ours / peer if self.higher_is_better else peer / ours for ours, peer in pairs]
 
     def advantage(self) -> float:
-        return statistics.median(self.advantages())
+        return statistics.median_low(self.advantages())
+
+    def typical(self) -> tuple[float, float]:
+        """Our sample and the peer's in the round with the median advantage, so that the three figures agree."""
+        middle = self.advantages().index(self.advantage())
+        return self.ours[middle], (self.peer or [])[middle]
 
 
 @dataclass(frozen=True)

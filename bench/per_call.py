@@ -26,7 +26,7 @@ END $$;
 """
 
 CLOCK = "a C function that reads the clock"
-CLOCK_UUID = "the same, returning a uuid"
+CLOCK_UUID = "a C function that reads the clock and returns a uuid"
 PEERS = {
     "`gen_random_uuid()`": ("gen_random_uuid()", 400_000),
     "`uuidv7()`": ("uuidv7()", 400_000),
@@ -44,9 +44,9 @@ def comparisons(version: int) -> Iterator[tuple[str, str, float | None]]:
         yield generator, "`gen_random_uuid()`", 8
         if version >= 18:
             yield generator, "`uuidv7()`", 8
-        yield generator, CLOCK, 1 / 1.4
-        yield generator, CLOCK_UUID, None
+        yield generator, CLOCK_UUID, 1 / 1.05
     yield "snowflake_nextval()", "`nextval`", None
+    yield MASTODON, CLOCK, 1 / 1.05
     yield MASTODON, "`nextval`", 4 if version >= 18 else 3
     yield MASTODON, "`nextval` with `CACHE 1000`", 1
     yield "instagram_id(i % 2000)", "PL/pgSQL", 30 if version >= 18 else 20

@@ -22,10 +22,10 @@ def span(samples: list[float]) -> str:
 
 
 def line(row: Row) -> str:
-    ours = f"{figure(statistics.median(row.ours))} {row.unit}"
     if not row.peer:
-        return f"| {row.name} | {ours} | | | {span(row.ours)} | |"
-    peer = f"{row.peer_name}: {figure(statistics.median(row.peer))} {row.unit}"
+        return f"| {row.name} | {figure(statistics.median(row.ours))} {row.unit} | | | {span(row.ours)} | |"
+    ours, theirs = (f"{figure(sample)} {row.unit}" for sample in row.typical())
+    peer = f"{row.peer_name}: {theirs}"
     spread = span(row.advantages())
     target = "" if row.target is None else f"{figure(row.target)}×, {'met' if row.advantage() >= row.target else '**missed**'}"
     return f"| {row.name} | {ours} | {peer} | {figure(row.advantage())}× | {spread} | {target} |"
@@ -43,8 +43,8 @@ def main() -> None:
     parser.add_argument("--chart", type=Path)
     parser.add_argument("names", nargs="+")
     arguments = parser.parse_args()
-    if arguments.chart and "per_call" not in arguments.names:
-        parser.error("the chart shows the benchmark per_call, so that must run too")
+    if arguments.chart and "rivals" not in arguments.names:
+        parser.error("the chart shows the benchmark rivals, so that must run too")
 
     print(machine())
     for name in arguments.names:
@@ -55,7 +55,7 @@ def main() -> None:
         for row in module.run(Bench(arguments.quick)):
             rows.append(row)
             print(line(row), flush=True)
-        if arguments.chart and name == "per_call":
+        if arguments.chart and name == "rivals":
             importlib.import_module("chart").draw(rows, machine(), arguments.chart)
 
 

@@ -30,6 +30,8 @@ jobs:
       # Without git, the next step would download an archive instead of cloning.
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # The tests build release 1.0.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       # Debian 12 has PostgreSQL 15. The scripts fetch the others from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
@@ -37,6 +39,40 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
       - run: ${{ matrix.command }}
+
+  arm64:
+    runs-on: ubuntu-24.04-arm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test core regress server faults
+
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          brew install postgresql@18
+          echo "$(brew --prefix postgresql@18)/bin" >>"$GITHUB_PATH"
+      - run: make -j 3 install
+      - run: |
+          initdb -D "$RUNNER_TEMP/data"
+          pg_ctl -D "$RUNNER_TEMP/data" -l "$RUNNER_TEMP/log" start
+          make installcheck || { cat regression.diffs; exit 1; }
+
+  alpine:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    container:
+      image: postgres:18-alpine
+    steps:
+      - run: apk add --no-cache g++ git make
+      - uses: actions/checkout@v4
+      - run: make -j 4 install
+      - run: |
+          su postgres -c 'initdb -D /tmp/data && pg_ctl -D /tmp/data -l /tmp/log start'
+          PGUSER=postgres make installcheck || { cat regression.diffs; exit 1; }
 
   image:
     runs-on: ubuntu-latest

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from throwaway import Server
+from walkthrough import on_throwaway_servers
 
 CONNECTIONS = 4
 ROWS_EACH = 25_000
@@ -65,10 +68,9 @@ def offer_psql(server: Server) -> None:
         subprocess.run([server.bin / "psql"], env=server.client_environment(), check=False)
 
 
-def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    with Server() as server:
-        server.create().start().install()
+def main(new_server: Callable[[], Server]) -> None:
+    server = new_server().create().start().install()
+    with contextlib.suppress(EOFError):
         if "--gateway" in sys.argv:
             import demo_gateway
 
@@ -81,7 +83,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (KeyboardInterrupt, EOFError):
-        print()
+    on_throwaway_servers(main)

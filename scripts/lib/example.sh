@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # shellcheck source=scripts/lib/postgres.sh
 source "$ROOT/scripts/lib/postgres.sh"
 
-usage="usage: $0 [--pg 14..18]"
+usage="usage: $0 [--pg 14..19]"
 take_pg_option "$@"
 case ${arguments[*]} in
 '') ;;

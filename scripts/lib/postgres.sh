@@ -20,7 +20,7 @@ take_pg_option() {
 # The major version that this system has installed, or else the one that it offers.
 system_postgres_version() {
     local version
-    version=$(find /usr/lib/postgresql/1[4-8]/bin/postgres 2>/dev/null | cut -d/ -f5 | sort -n | tail -1) || true
+    version=$(find /usr/lib/postgresql/1[4-9]/bin/postgres 2>/dev/null | cut -d/ -f5 | sort -n | tail -1) || true
     if [ -z "$version" ]; then
         refresh_package_lists
         version=$(apt-cache depends postgresql | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p')
@@ -77,8 +77,8 @@ use_postgres() {
     need_packages g++ make libpq-dev python3 python3-psycopg
     PG_VERSION=${1:-$(system_postgres_version)}
     case $PG_VERSION in
-    1[4-8]) ;;
-    *) die "idgen supports PostgreSQL 14 to 18, not \"$PG_VERSION\"" ;;
+    1[4-9]) ;;
+    *) die "idgen supports PostgreSQL 14 to 19, not \"$PG_VERSION\"" ;;
     esac
     if system_offers_postgres "$PG_VERSION"; then
         copy_debian_postgres "$PG_VERSION" "$WORK/pg$PG_VERSION"

@@ -12,8 +12,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def sql_blocks(page):
-    """A block that needs more than one plain server is fenced as `sql no-run`."""
-    return re.findall(r"^ *```sql\n(.*?)^ *```", page.read_text(), re.M | re.S)
+    """Each block with the `output` block after it, if any. One that needs more than a plain server is `sql no-run`."""
+    return re.findall(r"^ *```sql\n(.*?)^ *```\n(?:\s*```output\n(.*?)^ *```)?", page.read_text(), re.M | re.S)
+
+
+def visible(output):
+    """What psql printed, without its alignment and its counts of rows."""
+    lines = (" ".join(line.split()) for line in output.splitlines())
+    return [line for line in lines if not re.fullmatch(r"[-+]*|\(\d+ rows?\)", line)]
 
 
 def anchors(page):
@@ -23,11 +29,15 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if sql_blocks(page)], ids=lambda page: page.name)
 def test_sql_runs(blank_server, page):
-    script = "".join(sql_blocks(page))
+    blocks = sql_blocks(page)
     server = blank_server().create().start()
-    if not script.startswith("CREATE EXTENSION idgen"):
+    if "CREATE EXTENSION idgen" not in blocks[0][0]:
         server.install()
-    assert server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=script)
+    script = "".join(f"{sql}\\echo end of block\n" for sql, _ in blocks)
+    printed = server.run_client("psql", "-Xq", "-v", "ON_ERROR_STOP=1", input=script).split("end of block\n")
+    for (sql, shown), output in zip(blocks, printed[:-1], strict=True):
+        if shown:
+            assert visible(output) == visible(shown), sql
 
 
 def test_links_lead_somewhere():
@@ -40,6 +50,15 @@ def test_links_lead_somewhere():
     assert broken == []
 
 
+def test_a_link_to_a_page_is_its_title():
+    wrong = []
+    for page in PAGES:
+        for text, path in re.findall(r"\[([^][]*)\]\((?!\w+:)([^)#]*\.md)\)", page.read_text()):
+            if (page.parent / path).read_text().splitlines()[0] != "# " + " ".join(text.split()):
+                wrong.append(f"{page.name}: {text}")
+    assert wrong == []
+
+
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
@@ -49,9 +68,10 @@ def test_the_reference_names_every_function_type_relation_and_setting(connection
     names = {name for (name,) in connection.execute("""
         WITH member AS (SELECT classid, objid FROM pg_depend
                         WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'idgen'))
-        SELECT proname::text FROM pg_proc WHERE (tableoid, oid) IN (TABLE member)
+        SELECT proname::text FROM pg_proc WHERE (tableoid, oid) IN (TABLE member) AND pronamespace = 'public'::regnamespace
         UNION SELECT typname FROM pg_type WHERE (tableoid, oid) IN (TABLE member) AND typcategory <> 'A'
-        UNION SELECT relname FROM pg_class WHERE (tableoid, oid) IN (TABLE member)
+            AND typnamespace = 'public'::regnamespace
+        UNION SELECT relname FROM pg_class WHERE (tableoid, oid) IN (TABLE member) AND relnamespace = 'public'::regnamespace
         UNION SELECT name FROM pg_settings WHERE name LIKE 'idgen.%'""")}
     assert {"snowflake_nextval", "ulid", "idgen_stats", "idgen.worker_id"} <= names
 
