@@ -111,8 +111,9 @@ class Server:
         return self
 
     def start(self) -> Server:
+        program = ["-p", os.environ["IDGEN_SERVER_PROGRAM"]] if "IDGEN_SERVER_PROGRAM" in os.environ else []
         try:
-            self.run_as_server("pg_ctl", "start", "-D", self.data, "-l", self.log_file, env=self.clock_environment())
+            self.run_as_server("pg_ctl", "start", "-D", self.data, "-l", self.log_file, *program, env=self.clock_environment())
         except RuntimeError as error:
             raise RuntimeError(f"{error}\n{self.log()}") from None
         return self

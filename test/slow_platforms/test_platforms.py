@@ -1,0 +1,86 @@
+"""Other compilers, processors and systems, as far as one Linux machine can check them."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from throwaway import Server
+
+ROOT = Path(os.environ["ROOT"])
+WORK = Path(os.environ["WORK"])
+PREFIX = WORK / f"pg{os.environ['PG_VERSION']}"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    assert done.returncode == 0, done.stdout[-20000:]
+    return done.stdout
+
+
+def make(name, *arguments, programs=os.environ["PG_BIN"], **options):
+    """Runs the extension's Makefile in a build directory of that name."""
+    script = 'source "$ROOT/scripts/lib/common.sh"; source "$ROOT/scripts/lib/postgres.sh"; '
+    script += 'PG_VERSION+=-$1 PG_BIN=$2; shift 2; make_extension -k "$@"'
+    run("bash", "-c", script, "bash", name, programs, *arguments, **options)
+    return WORK / "build" / f"pg{os.environ['PG_VERSION']}-{name}"
+
+
+def test_clang_with_libcxx():
+    prefix = WORK / "pg-clang"
+    shutil.rmtree(prefix, ignore_errors=True)
+    shutil.copytree(PREFIX, prefix, symlinks=True, copy_function=os.link, ignore=shutil.ignore_patterns("idgen*"))
+    programs = prefix / Path(os.environ["PG_BIN"]).relative_to(PREFIX)
+    build = make("clang", "install", "CXX=clang++ -stdlib=libc++", "CXXFLAGS=-O2", programs=programs)
+    needed = run("readelf", "--dynamic", build / "idgen.so")
+    assert "libc++" in needed and "libstdc++" not in needed
+    with Server(bin_dir=programs) as server:
+        server.create().start()
+        make("clang", "installcheck", programs=programs, env={**os.environ, **server.client_environment()})
+
+
+@pytest.mark.parametrize(
+    ("target", "settings", "magic"),
+    [
+        # A Mac's own PGXS names the server's program to the linker instead.
+        ("aarch64-macos", ["PORTNAME=darwin", "LDFLAGS=-undefined dynamic_lookup"], b"\xcf\xfa\xed\xfe\x0c\0\0\x01"),
+        ("x86_64-linux-musl", ["LDFLAGS="], b"\x7fELF"),
+    ],
+    ids=["macos", "musl"],
+)
+def test_the_extension_compiles_and_links(target, settings, magic):
+    """The headers are those of this machine's PostgreSQL, with the target's C and C++ libraries."""
+    compiler = f"CXX={WORK}/zig/bin/zig c++ -target {target}"
+    build = make(target, compiler, "CXXFLAGS=-O1 -Wno-nullability-completeness", "rpath=", *settings)
+    assert (build / "idgen.so").read_bytes().startswith(magic)
+
+
+@pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-linux-musl"])
+def test_the_library_compiles(target, tmp_path):
+    (tmp_path / "openssl").symlink_to("/usr/include/openssl")
+    (tmp_path / "all.cpp").write_text("".join(f'#include "{path}"\n' for path in ROOT.glob("src/library/*.hpp")))
+    includes = [tmp_path, "/usr/include/postgresql", "/usr/include/x86_64-linux-gnu"]
+    for source in [tmp_path / "all.cpp", *ROOT.glob("src/library/*.cpp")]:
+        flags = ["-std=c++20", "-I", ROOT / "src", *(f"-idirafter{path}" for path in includes)]
+        run(WORK / "zig/bin/zig", "c++", "-target", target, *flags, "-c", source, "-o", tmp_path / "object.o")
+
+
+def test_the_core_on_arm64():
+    build, libraries = WORK / "build" / "arm64", WORK / "arm64"
+    settings = {
+        "CMAKE_SYSTEM_NAME": "Linux",
+        "CMAKE_SYSTEM_PROCESSOR": "aarch64",
+        "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
+        "CMAKE_FIND_ROOT_PATH": libraries,
+        "CMAKE_BUILD_TYPE": "None",
+        "CMAKE_CXX_FLAGS": f"-O1 -idirafter {libraries}/usr/include -idirafter {libraries}/usr/include/aarch64-linux-gnu",
+        "CMAKE_EXE_LINKER_FLAGS": f"-L{libraries}/usr/lib/aarch64-linux-gnu -Wl,--allow-shlib-undefined",
+        "CMAKE_CROSSCOMPILING_EMULATOR": "qemu-aarch64;-L;/usr/aarch64-linux-gnu;"
+        f"-E;LD_LIBRARY_PATH={libraries}/usr/lib/aarch64-linux-gnu",
+        "IDGEN_BUILD_TESTS": "ON",
+        "IDGEN_WERROR": "ON",
+    }
+    run("cmake", "-S", ROOT, "-B", build, "-G", "Ninja", *(f"-D{name}={value}" for name, value in settings.items()))
+    run("cmake", "--build", build, "--target", "core_tests", "-j", os.environ["JOBS"])
+    assert "100% tests passed" in run("ctest", "--test-dir", build, "--output-on-failure")
