@@ -51,7 +51,10 @@ def test_clang_with_libcxx():
 )
 def test_the_extension_compiles_and_links(target, settings, magic):
     """The headers are those of this machine's PostgreSQL, with the target's C and C++ libraries."""
-    compiler = f"CXX={WORK}/zig/bin/zig c++ -target {target}"
+    # They expect gettext, which a Mac has only where PostgreSQL was built with it.
+    (WORK / "zig/no_gettext").mkdir(exist_ok=True)
+    (WORK / "zig/no_gettext/libintl.h").touch()
+    compiler = f"CXX={WORK}/zig/bin/zig c++ -target {target} -idirafter {WORK}/zig/no_gettext"
     build = make(target, compiler, "CXXFLAGS=-O1 -Wno-nullability-completeness", "rpath=", *settings)
     assert (build / "idgen.so").read_bytes().startswith(magic)
 

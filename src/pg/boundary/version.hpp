@@ -2,6 +2,10 @@
 // postgres.hpp includes it.
 #pragma once
 
+#if PG_VERSION_NUM < 140000 || PG_VERSION_NUM >= 200000
+#error "idgen supports PostgreSQL 14 to 19. For another major version, look for a newer release of idgen."
+#endif
+
 extern "C" {
 #include <nodes/pathnodes.h>
 #include <storage/proc.h>
