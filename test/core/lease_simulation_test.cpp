@@ -497,11 +497,11 @@ LeaseRecord granted(std::uint32_t node) {
     return record;
 }
 
-TEST(LeasePool, GivesTheLowestNodesFirstAndNoLayoutsHighest) {
+TEST(LeasePool, GivesTheLowestNodesFirstZeroLastAndNoLayoutsHighest) {
     std::vector<NodeCandidate> known;
     while (const auto node = choose_node(known, kRequest, kStart)) {
-        ASSERT_EQ(*node, known.size() + (known.size() >= 15 ? 1 : 0));
-        known.push_back({granted(*node)});
+        ASSERT_EQ(*node, known.size() == 1021 ? 0 : known.size() + (known.size() >= 14 ? 2 : 1));
+        known.insert(*node == 0 ? known.begin() : known.end(), {granted(*node)});
     }
     EXPECT_EQ(known.size(), 1022U);
 
@@ -515,12 +515,12 @@ TEST(LeasePool, GivesTheLowestNodesFirstAndNoLayoutsHighest) {
 }
 
 TEST(LeasePool, KeepsAReturnedNodeForItsServerForADay) {
-    std::vector<NodeCandidate> known{{granted(0)}};
+    std::vector<NodeCandidate> known{{granted(1)}};
     known[0].record.take_back(kStart, kStart);
-    EXPECT_EQ(choose_node(known, kRequest, kStart + 86'399'000), 1U);
-    EXPECT_EQ(choose_node(known, kRequest, kStart + 86'400'000), 0U);
+    EXPECT_EQ(choose_node(known, kRequest, kStart + 86'399'000), 2U);
+    EXPECT_EQ(choose_node(known, kRequest, kStart + 86'400'000), 1U);
     known[0].likeness = 1;
-    EXPECT_EQ(choose_node(known, kRequest, kStart), 0U);
+    EXPECT_EQ(choose_node(known, kRequest, kStart), 1U);
 }
 
 TEST(LeaseRelease, WaitsForAMissedRenewalUnlessForced) {

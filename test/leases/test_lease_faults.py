@@ -21,17 +21,17 @@ def test_generation_outlasts_the_registry_until_the_lease_ends(fleet, registry):
         registry.server.stop("immediate")
         server.reload()
         wait_until(lambda: health(server)[0] == "warning", "the warning")
-        assert "the lease of node ID 0 is not being renewed" in health(server)[2]
+        assert "the lease of node ID 1 is not being renewed" in health(server)[2]
         server.set_clock(400)
         clients.await_more(server)
 
         server.set_clock(601)
-        assert refusal(server, "the lease of node ID 0 ends at").sqlstate == "55000"
-        assert health(server)[:2] == ("failing", "dc0-worker0")
+        assert refusal(server, "the lease of node ID 1 ends at").sqlstate == "55000"
+        assert health(server)[:2] == ("failing", "dc0-worker1")
         registry.server.start()
         clients.await_more(server)
         wait_until(lambda: health(server)[0] == "healthy", "health")
-    assert clients.nodes(server) == {0}
+    assert clients.nodes(server) == {1}
 
 
 def test_a_holder_that_is_paused_past_its_lease_loses_the_node(fleet, registry):
@@ -41,14 +41,14 @@ def test_a_holder_that_is_paused_past_its_lease_loses_the_node(fleet, registry):
         clients.await_more(sleeper)
         # Only the worker stops, so backends go on trying.
         with paused(worker_pid(sleeper)):
-            heir = fleet.holder(registry, {"idgen.registry_node_bits": 1, **SHORT})
+            heir = fleet.holder(registry, {"idgen.node_id": 1, **SHORT})
             clients.add(heir)
             clients.await_more(heir)
             heir.configure({"idgen.registry_lease": "10min"}).reload()
             wait_until(lambda: registry.query("SELECT expires_at > now() + '1min' FROM idgen_leases")[0][0], "a long lease")
-            refusal(sleeper, "the lease of node ID 0 ends at")
+            refusal(sleeper, "the lease of node ID 1 ends at")
         clients.await_more(sleeper, heir)
-    assert (clients.nodes(sleeper), clients.nodes(heir)) == ({0, 1}, {0})
+    assert (clients.nodes(sleeper), clients.nodes(heir)) == ({1, 2}, {1})
 
 
 def test_clocks_that_are_minutes_apart_share_no_span(fleet, registry):
@@ -147,24 +147,24 @@ def relay(blank_server, registry):
 def test_lost_answers_use_up_no_nodes(fleet, registry, relay):
     relay.to_swallow = 3
     threading.Thread(target=relay.serve, daemon=True).start()
-    assert node_of(next_id(fleet.holder(relay))) == 0
-    assert (relay.swallowed, registry.states()) == (3, {0: "held"})
+    assert node_of(next_id(fleet.holder(relay))) == 1
+    assert (relay.swallowed, registry.states()) == (3, {1: "held"})
 
 
 def test_a_silent_host_holds_up_neither_the_next_nor_a_shutdown(fleet, registry, relay):
     hosts = relay.conninfo.replace(" ", f",{registry.server.directory} ", 1)
     server = fleet.holder(registry, {"idgen.registry": hosts})
-    assert node_of(next_id(server)) == 0
+    assert node_of(next_id(server)) == 1
     assert "the registry did not answer within" in server.log()
 
     server.configure({"idgen.registry": relay.conninfo}).reload()
-    assert node_of(attempt(server)) == 0
+    assert node_of(attempt(server)) == 1
     assert "could not return the node lease" in server.stop().log()
 
 
 def test_a_lease_counts_only_once_the_synchronous_standby_has_it(fleet, registry, blank_server):
     standby = blank_server().copy_of(registry.server, standby=True)
-    registry.query("ALTER ROLE lessee SET synchronous_commit = off")
+    registry.query("ALTER ROLE lessee SET synchronous_commit = off; ALTER ROLE lessee SET client_min_messages = error")
     registry.server.configure({"synchronous_standby_names": "*"}).restart()
     hosts = f"host={standby.directory},{registry.server.directory} dbname=postgres user=lessee"
     server = fleet.holder(registry, {"idgen.registry": hosts})
@@ -175,8 +175,8 @@ def test_a_lease_counts_only_once_the_synchronous_standby_has_it(fleet, registry
     wait_until(lambda: "could not take or renew" in server.log(), "the failure")
     assert attempt(server).sqlstate == "55000"
     standby.start()
-    assert node_of(next_id(server)) == 0
+    assert node_of(next_id(server)) == 1
 
     registry.server.stop("immediate")
     standby.promote()
-    assert node_of(next_id(fleet.holder(Registry(standby)))) == 1
+    assert node_of(next_id(fleet.holder(Registry(standby)))) == 2

@@ -11,22 +11,22 @@ def test_clean_stop_keeps_the_node_and_a_crash_takes_another(fleet, registry):
     first = fleet.holder(registry, {"cluster_name": "first"})
     first.query("CREATE PUBLICATION everything")  # With a lease, that is no reason to warn of the default node.
     ids = [next_id(first)]
-    assert health(first) == ("healthy", "dc0-worker0", "")
+    assert health(first) == ("healthy", "dc0-worker1", "")
     first.stop()
-    assert registry.states() == {0: "returned"}
+    assert registry.states() == {1: "returned"}
 
     second = fleet.holder(registry)
-    assert node_of(next_id(second)) == 1
-    assert health(second)[1] == "dc0-worker1"
+    assert node_of(next_id(second)) == 2
+    assert health(second)[1] == "dc0-worker2"
     ids.append(next_id(first.start()))
     ids.append(next_id(first.restart("immediate")))
     ids.append(next_id(first.restart()))
-    assert [node_of(id) for id in ids] == [0, 0, 2, 2]
+    assert [node_of(id) for id in ids] == [1, 1, 3, 3]
     assert ids == sorted(ids)
     assert registry.query(
         "SELECT node_id, holder LIKE 'first (%)', state, expires_at - renewed_at = '10min', ids_after = '-infinity' "
         "FROM idgen_leases WHERE ids_until > now() + '5min' ORDER BY 1"
-    ) == [(0, True, "held", True, False), (1, False, "held", True, True), (2, True, "held", True, False)]
+    ) == [(1, True, "held", True, False), (2, False, "held", True, True), (3, True, "held", True, False)]
 
 
 def test_clones_and_a_promoted_standby_get_nodes_of_their_own(fleet, registry, blank_server):
@@ -43,8 +43,8 @@ def test_clones_and_a_promoted_standby_get_nodes_of_their_own(fleet, registry, b
         clients.add(*others)
         clients.await_more(*others)
         clients.await_more(original.start(), *others)
-    assert clients.nodes(original) == {0}
-    assert sorted(node for server in others for node in clients.nodes(server)) == [1, 2, 3]
+    assert clients.nodes(original) == {1}
+    assert sorted(node for server in others for node in clients.nodes(server)) == [2, 3, 4]
 
 
 def test_an_explicit_node_has_one_holder_at_a_time(fleet, registry):
@@ -127,7 +127,7 @@ def test_the_worker_comes_back_with_the_same_node(fleet, registry):
         os.kill(pid := worker_pid(server), signal.SIGTERM)
         wait_until(lambda: worker_pid(server) not in (pid, None), "a new worker")
         clients.await_more(server)
-    assert clients.nodes(server) == {0}
+    assert clients.nodes(server) == {1}
 
 
 def test_a_full_pool_is_an_error_until_a_node_is_free(fleet, registry):

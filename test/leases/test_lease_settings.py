@@ -33,7 +33,7 @@ def test_a_session_cannot_choose_another_node(fleet, registry):
         with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="set to node ID 5, but the server's lease"):
             connection.execute("SELECT snowflake_nextval()")
         connection.execute("RESET idgen.node_id")
-        assert node_of(connection.execute("SELECT snowflake_nextval()").fetchone()[0]) == 0
+        assert node_of(connection.execute("SELECT snowflake_nextval()").fetchone()[0]) == 1
         assert "libpq" not in Path(f"/proc/{connection.info.backend_pid}/maps").read_text()
 
 
@@ -46,7 +46,7 @@ def test_a_leased_node_fits_the_layout_or_is_an_error(fleet, registry):
         assert error.sqlstate == "22003"
         assert f"leased node ID 3 is outside the range 0 to {2**bits - 2}" in str(error)
     server.configure({"idgen.node_id": -1, "idgen.registry_node_bits": 2}).reload()
-    assert next_id(server, "SELECT snowflake_nextval('time=41 node=2 sequence=12')") >> 12 & 3 == 0
+    assert next_id(server, "SELECT snowflake_nextval('time=41 node=2 sequence=12')") >> 12 & 3 == 1
 
 
 def test_reloads_set_move_and_remove_the_registry(fleet, registry):

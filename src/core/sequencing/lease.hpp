@@ -49,6 +49,18 @@ struct NodeWish {
     }
 };
 
+// 32 hex digits, or empty.
+using LeaseToken = std::array<char, 33>;
+
+// Why a request failed, as a C string.
+using LeaseProblem = std::array<char, 400>;
+
+// That a token's lease ended at a time. It stays true whoever tells the registry, and however often.
+struct LeaseEnd {
+    LeaseToken token{};
+    UnixMs time = 0;
+};
+
 // Asks for a lease, or for more of the one that the sender has. It can be lost, delayed or repeated.
 struct LeaseRequest {
     NodeWish wish;

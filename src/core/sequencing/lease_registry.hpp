@@ -96,6 +96,7 @@ constexpr std::optional<std::uint32_t> choose_node(std::span<const NodeCandidate
         return std::tuple{record.node != request.current,
                           -candidate.likeness,
                           candidate.likeness > 0 ? -record.renewed : 0,
+                          record.node == 0,  // Every server that was never configured is on it.
                           recent && record.returned,
                           record.node > kJs53.max_node(),
                           recent,

@@ -3,12 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <csignal>
 #include <cstring>
 
 #include "core/clock.hpp"
-#include "pg/lease/connection.hpp"
+#include "core/registry/client.hpp"
+#include "core/sequencing/lease_schedule.hpp"
+#include "pg/boundary/guard.hpp"
 #include "pg/lease/end_file.hpp"
 #include "pg/state/node.hpp"
 #include "pg/state/random.hpp"
@@ -18,6 +19,7 @@
 extern "C" {
 #include <access/xlog.h>
 #include <postmaster/bgworker.h>
+#include <postmaster/bgworker_internals.h>
 #include <postmaster/interrupt.h>
 #include <storage/ipc.h>
 #include <storage/latch.h>
@@ -29,34 +31,12 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-constexpr long kPatienceMs = 5000;
-constexpr long kPatienceAtShutdownMs = 1000;
-constexpr std::int64_t kFirstRetryMs = 100;
-constexpr std::int64_t kLongestRetryMs = 4000;
-constexpr std::int64_t kClockCheckMs = 500;
-constexpr std::int64_t kLogIntervalMs = 60'000;
+constexpr long kIdleMs = 60'000;
 
-bool registered = false;
+LeaseWorker worker_status = LeaseWorker::not_preloaded;
 
 std::int64_t monotonic_ms() {
     return monotonic_us() / 1000;
-}
-
-const char* number(std::int64_t value) {
-    return psprintf(INT64_FORMAT, value);
-}
-
-const char* node_or_none(std::optional<std::uint32_t> node) {
-    return node ? number(*node) : "-1";
-}
-
-// Messages and names travel between databases of any encoding, on one line.
-char* plain(const char* text) {
-    char* copy = pstrdup(text);
-    for (char* c = copy; *c != '\0'; ++c) {
-        *c = IS_HIGHBIT_SET(*c) ? '?' : std::max(*c, ' ');
-    }
-    return copy;
 }
 
 // Stays the same while the data directory does, on whatever host and path, and is likely to differ in a copy.
@@ -70,7 +50,7 @@ const char* server_name() {
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
     const char* address = psprintf("%s:%s", host.data(), GetConfigOption("port", false, false));
-    return plain(*cluster_name != '\0' ? psprintf("%s (%s)", cluster_name, address) : address);
+    return *cluster_name != '\0' ? psprintf("%s (%s)", cluster_name, address) : address;
 }
 
 NodeWish wish() {
@@ -78,15 +58,17 @@ NodeWish wish() {
             static_cast<unsigned>(settings.registry_node_bits)};
 }
 
-std::optional<NodeGrant> parse_grant(const RegistryConnection::Row& row) {
-    const auto parse = [](std::string_view text, auto& value) {
-        return std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc{};
-    };
-    NodeGrant grant;
-    return parse(row[0], grant.node) && parse(row[1], grant.window.floor) &&
-                   parse(row[2], grant.window.ceiling)
-               ? std::optional{grant}
-               : std::nullopt;
+// The server's own libpq is often where the system does not look.
+std::array<char, MAXPGPATH> libpq_directory;
+RegistryClient client{libpq_directory.data()};
+
+// A request also ends when the server stops, or the postmaster dies.
+Patience usual_patience() {
+    return {kRegistryPatienceMs, [] { return ShutdownRequestPending != 0 || getppid() != PostmasterPid; }};
+}
+
+Patience patience_at_exit() {
+    return {kRegistryPatienceAtExitMs};
 }
 
 class Worker {
@@ -95,7 +77,7 @@ public:
     long step() {
         if (!settings.has_registry() || rejected_setting(Identity::node) != nullptr) {
             stop();
-            return kLogIntervalMs;
+            return kIdleMs;
         }
         follow_setting();
         const UnixMs now = wall_clock_ms();
@@ -105,17 +87,14 @@ public:
         if (unwanted) {
             retire();
         }
-        if (unwanted || monotonic_ms() >= due_ms_ ||
-            (retry_ms_ == 0 && holder.runs_low(settings.registry_lease_ms, now))) {
-            RegistryConnection connection{kPatienceMs, true};
-            const bool granted = connection.open(conninfo_) && deliver_end(connection) && acquire(connection);
-            connection.close();
-            conclude(granted ? nullptr : connection.problem());
+        if (unwanted || schedule_.due(holder.runs_low(settings.registry_lease_ms, now), monotonic_ms())) {
+            const RegistryAnswer delivery = deliver_end(usual_patience);
+            conclude(delivery.succeeded() ? acquire() : delivery);
         }
-        return std::clamp<std::int64_t>(due_ms_ - monotonic_ms(), 0, kClockCheckMs);
+        return schedule_.sleep_ms(monotonic_ms());
     }
 
-    void hurry() { due_ms_ = retry_ms_ = logged_ms_ = 0; }
+    void hurry() { schedule_ = {}; }
 
     // Gives up the lease, and tries once to tell the registry.
     void stop() {
@@ -123,14 +102,9 @@ public:
             return;
         }
         retire();
-        if (state().undelivered) {
-            RegistryConnection connection{kPatienceAtShutdownMs, false};
-            if (!connection.open(conninfo_) || !deliver_end(connection)) {
-                ereport(LOG,
-                        errmsg("idgen: could not return the node lease: %s", plain(connection.problem())),
-                        errdetail("It will be returned when this server next reaches the registry."));
-            }
-            connection.close();
+        if (const RegistryAnswer answer = deliver_end(patience_at_exit); !answer.succeeded()) {
+            ereport(LOG, errmsg("idgen: could not return the node lease: %s", answer.problem.data()),
+                    errdetail("It will be returned when this server next reaches the registry."));
         }
         pfree(std::exchange(conninfo_, nullptr));
     }
@@ -172,16 +146,20 @@ private:
         save_lease_end(end);
     }
 
-    static bool deliver_end(RegistryConnection& connection) {
+    RegistryAnswer deliver_end(Patience (*patience)()) const {
         std::optional<LeaseEnd>& end = state().undelivered;
-        if (end && connection.call("idgen_lease_return($1, $2)", {end->token.data(), number(end->time)})) {
+        if (!end) {
+            return {};
+        }
+        const RegistryAnswer answer = guarded([&] { return client.give_back(conninfo_, patience(), *end); });
+        if (answer.succeeded()) {
             end.reset();
             forget_lease_end();
         }
-        return !end;
+        return answer;
     }
 
-    static bool acquire(RegistryConnection& connection) {
+    RegistryAnswer acquire() const {
         LeaseToken& token = state().token;
         if (token[0] == '\0') {
             std::array<char, 16> bytes{};
@@ -190,59 +168,38 @@ private:
         }
         const LeaseRequest request =
             state().copy_of_holder().request(wish(), settings.registry_lease_ms, wall_clock_ms());
-        const auto row =
-            connection.call("idgen_lease_acquire($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                            {token.data(), server_key(), server_name(), node_or_none(request.wish.exactly),
-                             number(request.wish.bits), node_or_none(request.current), number(request.clock),
-                             number(request.reach), number(request.term_ms)});
-        if (!row) {
-            if (connection.sqlstate() == ERRCODE_OBJECT_IN_USE ||
-                connection.sqlstate() == ERRCODE_CONFIGURATION_LIMIT_EXCEEDED) {
-                change_holder([](LeaseHolder& holder) {
-                    const bool held = holder.lease().has_value();
-                    holder.lose();
-                    return held;
-                });
-            }
-            return false;
+        const HolderName name{server_key(), server_name()};
+        const RegistryAnswer answer =
+            guarded([&] { return client.acquire(conninfo_, usual_patience(), token, name, request); });
+        if (answer.no_lease) {
+            change_holder([](LeaseHolder& holder) {
+                const bool held = holder.lease().has_value();
+                holder.lose();
+                return held;
+            });
+        } else if (answer.succeeded() && change_holder([&](LeaseHolder& holder) {
+                       return holder.accept(answer.grant, wall_clock_ms());
+                   })) {
+            ereport(LOG, errmsg("idgen: leased node ID %u", answer.grant.node));
         }
-        const std::optional<NodeGrant> grant = parse_grant(*row);
-        if (!grant) {
-            elog(ERROR, "the registry's answer is not a lease");
-        }
-        if (change_holder([&](LeaseHolder& holder) { return holder.accept(*grant, wall_clock_ms()); })) {
-            ereport(LOG, errmsg("idgen: leased node ID %u", grant->node));
-        }
-        return true;
+        return answer;
     }
 
     // Tells backends and the log how a request went, and plans the next.
-    void conclude(const char* problem) {
-        const char* text = problem != nullptr ? plain(problem) : "";
-        state().locked(
-            [&](LeaseState& lease) { return strlcpy(lease.problem.data(), text, lease.problem.size()); });
-        const std::int64_t now = monotonic_ms();
-        if (problem == nullptr && logged_ms_ != 0) {
+    void conclude(const RegistryAnswer& answer) {
+        state().locked([&](LeaseState& lease) { return lease.problem = answer.problem; });
+        const LeaseSchedule::News news =
+            schedule_.conclude(answer.succeeded(), settings.registry_lease_ms, monotonic_ms(), random_bits());
+        if (news == LeaseSchedule::News::recovery) {
             ereport(LOG, errmsg("idgen: the registry grants this server's lease again"));
-            logged_ms_ = 0;
-        } else if (problem != nullptr && !ShutdownRequestPending &&
-                   (logged_ms_ == 0 || now - logged_ms_ >= kLogIntervalMs)) {
-            ereport(WARNING, errmsg("idgen: could not take or renew a node lease: %s", text));
-            logged_ms_ = now;
+        } else if (news == LeaseSchedule::News::failure && !ShutdownRequestPending) {
+            ereport(WARNING,
+                    errmsg("idgen: could not take or renew a node lease: %s", answer.problem.data()));
         }
-        const std::int64_t interval = lease_renewal_interval(settings.registry_lease_ms);
-        retry_ms_ = problem == nullptr
-                        ? 0
-                        : std::clamp(2 * retry_ms_, kFirstRetryMs, std::min(interval, kLongestRetryMs));
-        // Up to a tenth early, so that servers which started together drift apart.
-        const std::int64_t pause = problem == nullptr ? interval : retry_ms_;
-        due_ms_ = now + pause - static_cast<std::int64_t>(random_bits() % 100) * pause / 1000;
     }
 
     char* conninfo_ = nullptr;  // null while no registry is in use
-    std::int64_t due_ms_ = 0;
-    std::int64_t retry_ms_ = 0;   // 0 unless the last request failed
-    std::int64_t logged_ms_ = 0;  // when a failure that still lasts was logged
+    LeaseSchedule schedule_;
 };
 
 }  // namespace
@@ -253,6 +210,7 @@ extern "C" [[noreturn]] PGDLLEXPORT void idgen_lease_worker(Datum /*argument*/) 
     BackgroundWorkerUnblockSignals();
     MemoryContext scratch = AllocSetContextCreateInternal(TopMemoryContext, "idgen lease", 0, 1024, 8192);
     MemoryContextSwitchTo(scratch);
+    get_lib_path(my_exec_path, libpq_directory.data());
 
     Worker worker;
     while (!ShutdownRequestPending) {
@@ -263,11 +221,8 @@ extern "C" [[noreturn]] PGDLLEXPORT void idgen_lease_worker(Datum /*argument*/) 
         }
         const long sleep_ms = worker.step();
         MemoryContextReset(scratch);
-        // A signal that came during a request has had its latch reset there.
-        if (!ShutdownRequestPending && !ConfigReloadPending) {
-            WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, sleep_ms, PG_WAIT_EXTENSION);
-            ResetLatch(MyLatch);
-        }
+        WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, sleep_ms, PG_WAIT_EXTENSION);
+        ResetLatch(MyLatch);
         CHECK_FOR_INTERRUPTS();
     }
     worker.stop();
@@ -286,12 +241,18 @@ void register_lease_worker() {
     std::strcpy(worker.bgw_name, "idgen lease worker");
     std::strcpy(worker.bgw_library_name, "idgen");
     std::strcpy(worker.bgw_function_name, "idgen_lease_worker");
+    // PostgreSQL only logs that it has no slot left. A worker that got one is at the head of its list.
+    const void* before = BackgroundWorkerList.head.next;
     RegisterBackgroundWorker(&worker);
-    registered = true;
+    worker_status = BackgroundWorkerList.head.next != before ? LeaseWorker::registered : LeaseWorker::no_slot;
+    if (worker_status == LeaseWorker::no_slot && settings.has_registry()) {
+        ereport(WARNING, errmsg("idgen: the lease worker got no slot, so this server cannot lease a node ID"),
+                errhint("Raise max_worker_processes and restart the server."));
+    }
 }
 
-bool lease_worker_is_registered() {
-    return registered;
+LeaseWorker lease_worker_status() {
+    return worker_status;
 }
 
 }  // namespace idgen::pg

@@ -6,6 +6,16 @@ namespace idgen::pg {
 // Call it when the library is loaded. It does nothing unless that is by shared_preload_libraries.
 void register_lease_worker();
 
-bool lease_worker_is_registered();
+enum class LeaseWorker {
+    registered,
+    not_preloaded,
+    no_slot,  // max_worker_processes left it none
+};
+
+LeaseWorker lease_worker_status();
+
+inline bool lease_worker_is_registered() {
+    return lease_worker_status() == LeaseWorker::registered;
+}
 
 }  // namespace idgen::pg
