@@ -3,8 +3,6 @@
 
 #include <idgen/idgen.hpp>
 
-#include "mark_file.hpp"
-
 namespace {
 
 void show(const char* label, const std::string& value) {
@@ -12,7 +10,7 @@ void show(const char* label, const std::string& value) {
 }
 
 void make_order(const char* mark_file) {
-    idgen::SnowflakeGenerator keys{1, 3, idgen::kTwitter, {.mark = mark_in_file(mark_file)}};
+    idgen::SnowflakeGenerator keys{1, 3, idgen::kTwitter, {.mark = idgen::open_mark_file(mark_file)}};
 
     const std::int64_t order = keys.next_id();
     const idgen::SnowflakeParts parts = keys.parse(order);

@@ -1,6 +1,7 @@
-include(idgen-dependencies.cmake)
-if(NOT TARGET idgen::farmhash)
-    message(FATAL_ERROR ${idgen_NOT_FOUND_MESSAGE})
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3 QUIET COMPONENTS Crypto)
+if(NOT TARGET OpenSSL::Crypto)
+    message(FATAL_ERROR "idgen needs OpenSSL 3: install libssl-dev, or set OPENSSL_ROOT_DIR.")
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../core/*.cpp *.cpp)
@@ -10,17 +11,28 @@ set_target_properties(idgen_core PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_
 target_compile_features(idgen_core PUBLIC cxx_std_20)
 target_compile_options(idgen_core PRIVATE ${IDGEN_WARNINGS})
 target_include_directories(idgen_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
-target_link_libraries(idgen_core PRIVATE idgen::farmhash OpenSSL::Crypto Threads::Threads)
-
-include(CMakePackageConfigHelpers)
-write_basic_package_version_file(idgen-config-version.cmake COMPATIBILITY SameMajorVersion)
-
-set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
-set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/idgen)
-install(TARGETS idgen_core EXPORT idgen-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(EXPORT idgen-targets NAMESPACE idgen:: DESTINATION ${package_directory})
-install(FILES idgen-config.cmake idgen-dependencies.cmake ${CMAKE_CURRENT_BINARY_DIR}/idgen-config-version.cmake
-        DESTINATION ${package_directory})
-install(FILES ../idgen/idgen.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/idgen)
-install(DIRECTORY ../core ../library DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/idgen FILES_MATCHING PATTERN *.hpp)
+# libpq is not linked: a program loads it when it first asks for a lease.
+target_link_libraries(idgen_core PRIVATE OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
 include(released_headers.cmake)
+
+if(IDGEN_INSTALL)
+    include(CMakePackageConfigHelpers)
+    write_basic_package_version_file(idgen-config-version.cmake COMPATIBILITY SameMajorVersion)
+
+    # Its paths are relative to the file, so that an installed copy can be moved.
+    file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE pkgconfig_dl)
+    configure_file(idgen.pc.in idgen.pc @ONLY)
+
+    set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
+    set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/idgen)
+    set(header_directory ${CMAKE_INSTALL_INCLUDEDIR}/idgen)
+    install(TARGETS idgen_core EXPORT idgen-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT idgen-targets NAMESPACE idgen:: DESTINATION ${package_directory})
+    install(FILES idgen-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/idgen-config-version.cmake
+            DESTINATION ${package_directory})
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/idgen.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+    install(FILES ../idgen/idgen.hpp DESTINATION ${header_directory})
+    install(DIRECTORY ../core ../library ${forwarders}/install/ DESTINATION ${header_directory}
+            FILES_MATCHING PATTERN *.hpp)
+endif()

@@ -3,15 +3,7 @@
 namespace idgen {
 namespace {
 
-// The start of `text`, in a form that is safe in a log.
-std::string quote(std::string_view text) {
-    constexpr std::size_t kExcerptBytes = 100;
-    std::string excerpt{text.substr(0, kExcerptBytes)};
-    for (char& c : excerpt) {
-        c = c >= ' ' && c <= '~' ? c : '?';
-    }
-    return '"' + excerpt + (text.size() > kExcerptBytes ? "...\"" : "\"");
-}
+using library::quote;
 
 std::string found_instead(std::string_view text, const TextError& error) {
     switch (error.kind) {
@@ -39,8 +31,17 @@ TimeRangeError::TimeRangeError(UnixMs time, const TimeRange& range)
 
 ForkError::ForkError()
     : Error(
-          "this SnowflakeGenerator was made before fork() and would repeat the parent's IDs; "
-          "make one in the child, with a node of its own") {}
+          "this generator, its node or its mark was made before fork() and would repeat the parent's IDs; "
+          "make one in the child, with a node and a mark of its own") {}
+
+std::string library::quote(std::string_view text) {
+    constexpr std::size_t kExcerptBytes = 100;
+    std::string excerpt{text.substr(0, kExcerptBytes)};
+    for (char& c : excerpt) {
+        c = c >= ' ' && c <= '~' ? c : '?';
+    }
+    return '"' + excerpt + (text.size() > kExcerptBytes ? "...\"" : "\"");
+}
 
 std::string library::describe(std::string_view what, std::string_view text, const TextError& error) {
     return "invalid " + std::string{what} + ' ' + quote(text) + ": expected " + error.expected + ", not " +

@@ -19,4 +19,3 @@ idgen_forward(core/library library errors generator node_lanes process random sn
               tail_generator text)
 
 target_include_directories(idgen_core INTERFACE $<BUILD_INTERFACE:${forwarders}/build>)
-install(DIRECTORY ${forwarders}/install/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/idgen)

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <concepts>
-#include <functional>
 #include <memory>
 #include <optional>
 
 #include "../core/formats/layout.hpp"
-#include "../core/sequencing/sequencer.hpp"
 #include "errors.hpp"
 #include "generator.hpp"
+#include "node_source.hpp"
 
 namespace idgen {
 
@@ -17,21 +16,6 @@ namespace idgen {
 struct NodeId {
     constexpr explicit NodeId(std::int64_t node) : value(node) {}
     std::int64_t value;
-};
-
-// A time that none of a node's IDs has passed, kept by the caller where it survives a crash.
-struct DurableMark {
-    // The last value that `store` was given, or 0 on the first run.
-    UnixMs stored = 0;
-    // Returns once the value is durable, or throws. One thread at a time calls it, with growing values. It
-    // must not ask the generator for an ID.
-    std::function<void(UnixMs)> store{};
-};
-
-// What to do when the clock steps back by more than the tolerance.
-enum class OnClockRegression {
-    error,     // throw ClockRegressionError
-    count_on,  // go on from the last ID
 };
 
 struct SnowflakeOptions {
@@ -56,8 +40,16 @@ struct SnowflakeStats {
     std::chrono::milliseconds uptime;
 };
 
-// Thread-safe, and lock-free except while it stores the mark. A process's generators of one layout and node
-// share a lane, so they do not repeat each other. In a forked child, next_id() throws ForkError.
+namespace library {
+
+// Twitter's layout from another epoch, which must not look like Unix seconds.
+Layout twitter_from(UnixMs epoch_ms);
+
+}  // namespace library
+
+// Thread-safe, and lock-free except about once a second under a mark or a lease. A process's generators of
+// one layout and node share a lane, so they do not repeat each other. In a forked child, next_id() throws
+// ForkError.
 class SnowflakeGenerator {
 public:
     // In a layout that does not split its node, the node is datacenter_id * 32 + worker_id.
@@ -68,12 +60,14 @@ public:
     template <std::integral Integer>
     SnowflakeGenerator(std::int64_t datacenter_id, std::int64_t worker_id, Integer epoch_ms,
                        SnowflakeOptions options = {})
-        : SnowflakeGenerator(
-              datacenter_id, worker_id,
-              Layout{.epoch_ms = static_cast<UnixMs>(epoch_ms), .worker_bits = kTwitter.worker_bits},
-              std::move(options)) {}
+        : SnowflakeGenerator(datacenter_id, worker_id, library::twitter_from(static_cast<UnixMs>(epoch_ms)),
+                             std::move(options)) {}
 
     explicit SnowflakeGenerator(NodeId node, const Layout& layout = kTwitter, SnowflakeOptions options = {});
+
+    // The mark, if any, belongs to the source and not among the options.
+    explicit SnowflakeGenerator(const NodeSource& node, const Layout& layout = kTwitter,
+                                const SnowflakeOptions& options = {});
 
     // A generator that was moved from can only be assigned to or destroyed.
     SnowflakeGenerator(SnowflakeGenerator&&) noexcept;
@@ -91,8 +85,8 @@ public:
     const Layout& layout() const;
 
 private:
-    class Host;
-    std::unique_ptr<Host> host_;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace idgen

@@ -1,0 +1,25 @@
+// Finds out what an ID is, as idgen_inspect and idgen_diagram do.
+#pragma once
+
+#include "../core/inspect/reading.hpp"
+#include "errors.hpp"
+
+namespace idgen {
+
+// Every reading of the ID, the most plausible first; with a format, only that one. It throws InvalidIdError
+// rather than return none.
+std::vector<Reading> inspect_id(std::string_view text, std::string_view format = {});
+
+// An object with format, id, created_at, unix_ms and components.
+std::string to_json(const Reading& reading);
+
+// Draws the first of inspect_id()'s readings, and names the others that are believable.
+std::string to_diagram(const std::vector<Reading>& readings);
+
+namespace library {
+
+// `text` as a JSON string, with "?" for what is not printable ASCII.
+std::string json_string(std::string_view text);
+
+}  // namespace library
+}  // namespace idgen

@@ -1,0 +1,88 @@
+// A program's node lease, and the thread that takes, renews and returns it.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "../core/registry/client.hpp"
+#include "../core/sequencing/lease_holder.hpp"
+#include "../core/sequencing/lease_schedule.hpp"
+#include "node_source.hpp"
+
+namespace idgen::library {
+
+std::uint32_t checked_node(std::int64_t node_id);
+
+// A NodeGrant that generators read without a lock. Another node or floor makes another one.
+struct SharedGrant {
+    explicit SharedGrant(const NodeGrant& grant)
+        : node(grant.node), floor(grant.window.floor), ceiling(grant.window.ceiling) {}
+
+    const std::uint32_t node;
+    const UnixMs floor;
+    std::atomic<UnixMs> ceiling;
+};
+
+class LeaseKeeper {
+public:
+    struct Report {
+        std::optional<NodeGrant> lease;
+        bool failing = false;
+        std::string problem{};
+    };
+
+    LeaseKeeper(std::string conninfo, const LeaseOptions& options);
+    LeaseKeeper(const LeaseKeeper&) = delete;
+    LeaseKeeper& operator=(const LeaseKeeper&) = delete;
+    ~LeaseKeeper();
+
+    // Never null. While no lease is held, it allows no time at all.
+    const std::atomic<SharedGrant*>& grant() const { return grant_; }
+
+    // These throw LeaseError if they cannot do as they say. Only the first waits for the registry.
+    void await_grant(std::chrono::milliseconds limit);
+    void extend_grant(UnixMs time);
+
+    Report report() const;
+    void stop();
+
+private:
+    using Lock = std::unique_lock<std::mutex>;
+
+    // These need the lock. They let go of it around every request and every message for the log.
+    void run(Lock& lock);
+    RegistryAnswer deliver_end(Lock& lock, const Patience& patience);
+    RegistryAnswer acquire(Lock& lock, const Patience& patience);
+    void log(Lock& lock, const std::string& message) const;
+    void retire();
+    bool publish(std::optional<UnixMs> needed);
+    std::string obstacle(UnixMs needed) const;
+
+    const std::string conninfo_;
+    const NodeWish wish_;
+    const std::int64_t term_ms_;
+    const std::function<void(std::string_view)> log_;
+    std::string key_, name_;
+
+    // For the thread alone.
+    RegistryClient client_;
+    LeaseSchedule schedule_;
+    LeaseToken token_{};
+    std::optional<LeaseEnd> undelivered_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    LeaseHolder holder_;
+    std::string problem_;  // why the last request failed; empty if it did not
+    SharedGrant none_{{0, {kDistantPast, kDistantPast}}};
+    std::deque<SharedGrant> grants_;  // all that were ever shown, since a generator may still be reading any
+    std::atomic<SharedGrant*> grant_ = &none_;
+    std::atomic<bool> stopping_ = false;
+
+    std::once_flag stopped_;
+    std::thread thread_;
+};
+
+}  // namespace idgen::library
