@@ -32,7 +32,7 @@ if(IDGEN_SANITIZE)
 endif()
 
 add_subdirectory(src/library)
-if(IDGEN_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/src/cli)
+if(IDGEN_BUILD_CLI)
     add_subdirectory(src/cli)
 endif()
 if(IDGEN_BUILD_EXTENSION)

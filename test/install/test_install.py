@@ -118,9 +118,15 @@ def test_debian_packages(clone, scratch, destdir, server):
 
     [extension] = packages.glob(f"postgresql-{VERSION}-idgen_*.deb")
     depends = run("dpkg-deb", "--field", extension, "Depends")
-    assert f"postgresql-{VERSION}" in depends and not re.search("grpc|protobuf|httplib", depends)
+    assert f"postgresql-{VERSION}" in depends and not re.search("grpc|protobuf", depends)
     run("dpkg-deb", "--extract", extension, destdir)
     check_installation(destdir, server)
+
+    for package in [*packages.glob("idgen-cli_*.deb"), *packages.glob("libidgen-dev_*.deb")]:
+        run("dpkg-deb", "--extract", package, destdir)
+    assert "2016-07-30" in run(destdir / "usr/bin/idgen", "inspect", "01ARZ3NDEKTSV4RRFFQ69G5FAV")
+    assert (destdir / "usr/share/man/man1/idgen.1.gz").exists()
+    assert (destdir / "usr/include/idgen/idgen.hpp").exists() and list(destdir.glob("usr/lib/*/pkgconfig/idgen.pc"))
 
     assert not (destdir / "usr/bin/idgen-gateway").exists()
     if FULL:
@@ -139,6 +145,18 @@ def test_cmake(clone, scratch, destdir, server):
     assert run("git", "status", "--porcelain", "--ignored", cwd=clone) == ""
 
 
+def test_as_a_cmake_subproject_it_leaves_its_parent_alone(scratch):
+    (scratch / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.18)
+        project(parent CXX)
+        add_subdirectory({ROOT} idgen)
+        install(FILES CMakeLists.txt DESTINATION share)""")
+    run("cmake", "-S", scratch, "-B", scratch / "build")
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (scratch / "build/CMakeCache.txt").read_text()
+    run("cmake", "--install", scratch / "build", "--prefix", scratch / "prefix")
+    assert [path.name for path in (scratch / "prefix").rglob("*") if path.is_file()] == ["CMakeLists.txt"]
+
+
 def test_meta_json_has_what_the_pgxn_specification_requires():
     assert {"abstract", "license", "maintainer", "meta-spec", "name", "provides", "version"} <= META.keys()
     assert re.fullmatch(r"\d+\.\d+\.\d+", META["version"])
@@ -150,6 +168,7 @@ def test_every_file_names_the_same_version():
 
     assert META["version"] == META["provides"]["idgen"]["version"]
     assert META["version"] == found("CMakeLists.txt", r"project\(idgen VERSION (\S+)")
+    assert META["version"] == found("src/core/release.hpp", r'kRelease = "(.*)"')
     assert META["version"] == found("debian/changelog", r"idgen \((.*?)\)")
     assert META["version"].startswith(found("idgen.control", r"default_version = '(.*)'") + ".")
 
