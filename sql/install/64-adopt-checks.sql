@@ -1,4 +1,4 @@
--- idgen_adopt: the columns that will hold new keys, and what stands in the way.
+-- idgen_adopt: the columns that will hold new keys, what stands in the way, and what may break afterwards.
 
 -- The key, and every column that its values can reach through foreign keys and inheritance. An inherited column
 -- can be widened only in the parent, which then widens its other children too.
@@ -31,33 +31,29 @@ AS $$
 $$;
 COMMENT ON FUNCTION idgen_internal_adopt_columns(regclass, name) IS 'internal: the columns that hold a key''s values';
 
-CREATE FUNCTION idgen_internal_adopt_obstacles(relation regclass, id_column name) RETURNS SETOF text
+CREATE FUNCTION idgen_internal.narrow_columns(keys idgen_internal.table_column[]) RETURNS SETOF pg_attribute
+    LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT * FROM pg_attribute WHERE (attrelid, attnum) IN (
+        SELECT c.member, c.number FROM unnest(keys) k, @extschema@.idgen_internal_adopt_columns(k.relation, k.column_name) c
+        WHERE c.is_narrow)
+$$;
+COMMENT ON FUNCTION idgen_internal.narrow_columns(idgen_internal.table_column[]) IS 'the columns that must become bigint';
+
+CREATE FUNCTION idgen_internal.adopt_obstacles(keys idgen_internal.table_column[], sources idgen_internal.key_source[])
+    RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH narrow AS (
-        SELECT k.*, c.reltype, c.reloftype, a.atttypid, format('column %I of table %s', k.column_name, k.member) AS title
-        FROM @extschema@.idgen_internal_adopt_columns(relation, id_column) k
-        JOIN pg_class c ON c.oid = k.member
-        JOIN pg_attribute a ON (a.attrelid, a.attnum) = (k.member, k.number)
-        WHERE k.is_narrow
+        SELECT a.attrelid::regclass AS member, a.attnum, a.atttypid, c.reltype, c.reloftype,
+               format('column %I of table %s', a.attname, c.oid::regclass) AS title
+        FROM idgen_internal.narrow_columns(keys) a JOIN pg_class c ON c.oid = a.attrelid
     )
-    -- PostgreSQL rebuilds indexes, constraints and statistics when a type changes, and refuses for all else.
-    SELECT format('%s depends on %s', CASE
-            WHEN r.rulename = '_RETURN' THEN pg_describe_object('pg_class'::regclass, r.ev_class, 0)
-            WHEN f.oid IS NOT NULL THEN 'generated ' || pg_describe_object('pg_class'::regclass, f.adrelid, f.adnum)
-            WHEN d.objsubid <> 0 THEN 'generated ' || pg_describe_object(d.classid, d.objid, d.objsubid)  -- version 14
-            ELSE pg_describe_object(d.classid, d.objid, d.objsubid) END, n.title)
-    FROM narrow n
-    JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, n.member, n.number)
-    LEFT JOIN pg_rewrite r ON (r.tableoid, r.oid) = (d.classid, d.objid)
-    LEFT JOIN pg_attrdef f ON (f.tableoid, f.oid) = (d.classid, d.objid)
-    WHERE d.classid NOT IN ('pg_constraint'::regclass, 'pg_statistic_ext'::regclass)
-      AND (d.classid <> 'pg_class'::regclass OR d.objsubid <> 0)
-      AND f.adnum IS DISTINCT FROM n.number
+    SELECT format('%s depends on %s', title, needs) FROM idgen_internal.dependents(keys) WHERE definition IS NULL
     UNION
     SELECT format('%s is part of the partition key', n.title) FROM narrow n
     JOIN pg_depend d ON (d.classid, d.objid, d.objsubid, d.refobjid, d.deptype)
-        = ('pg_class'::regclass, n.member, n.number, n.member, 'i')
+        = ('pg_class'::regclass, n.member, n.attnum, n.member, 'i')
     UNION
     SELECT format('%s has the domain type %s', n.title, t.oid::regtype)
     FROM narrow n JOIN pg_type t ON t.oid = n.atttypid AND t.typtype = 'd'
@@ -70,18 +66,20 @@ AS $$
     JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p', 'm')
     UNION
     SELECT format('%s is a foreign table', c.oid::regclass)
-    FROM @extschema@.idgen_internal_adopt_columns(relation, id_column) k
-    JOIN pg_class c ON c.oid = k.member AND c.relkind = 'f'
+    FROM unnest(keys) k, @extschema@.idgen_internal_adopt_columns(k.relation, k.column_name) r
+    JOIN pg_class c ON c.oid = r.member AND c.relkind = 'f'
     UNION
     SELECT format('%s depends on sequence %s, which is dropped with the identity',
-                  pg_describe_object(d.classid, d.objid, d.objsubid), s.objid::regclass)
-    FROM @extschema@.idgen_internal_table_tree(relation) t
-    JOIN pg_attribute a ON (a.attrelid, a.attname) = (t, id_column)
-    JOIN pg_depend s ON (s.classid, s.refclassid, s.refobjid, s.refobjsubid, s.deptype)
-        = ('pg_class'::regclass, 'pg_class'::regclass, t, a.attnum, 'i')
-    JOIN pg_depend d ON (d.refclassid, d.refobjid, d.deptype) = (s.classid, s.objid, 'n')
+                  pg_describe_object(d.classid, d.objid, d.objsubid), s.old_sequence)
+    FROM unnest(sources) s JOIN pg_depend d ON (d.refclassid, d.refobjid, d.deptype) = ('pg_class'::regclass, s.old_sequence, 'n')
+    WHERE s.kind = 'identity'
+    UNION
+    SELECT format('table %s makes IDs in another layout, "%s"', s.member, s.layout)
+    FROM unnest(sources) s JOIN unnest(sources) root ON (root.member, root.column_name) = (s.relation, s.column_name)
+    WHERE s.kind NOT IN ('none', 'identity', 'sequence') AND s.layout <> root.layout
 $$;
-COMMENT ON FUNCTION idgen_internal_adopt_obstacles(regclass, name) IS 'internal: what keeps a key from being changed';
+COMMENT ON FUNCTION idgen_internal.adopt_obstacles(idgen_internal.table_column[], idgen_internal.key_source[]) IS
+    'what keeps keys from being changed';
 
 -- Whether every partitioning by the key has a partition for this value.
 CREATE FUNCTION idgen_internal_adopt_has_partition(relation regclass, id_column name, id bigint) RETURNS boolean
@@ -118,6 +116,9 @@ BEGIN
         FROM pg_roles r, @extschema@.idgen_internal_table_tree(relation) t
         WHERE NOT has_function_privilege(r.oid, generator, 'EXECUTE') AND r.rolname !~ '^pg_'
           AND has_any_column_privilege(r.oid, t, 'INSERT');
+    IF id IS NULL THEN
+        RETURN;  -- A UUID needs no more room than the old ones.
+    END IF;
     RETURN QUERY
         SELECT format('table %s has no partition for the next ID, %s', k.member, id)
         FROM @extschema@.idgen_internal_adopt_columns(relation, id_column) k
@@ -175,30 +176,58 @@ EXCEPTION WHEN SQLSTATE 'ID000' THEN
 END $$;
 COMMENT ON FUNCTION idgen_internal_adopt_key_range(regclass, name) IS 'internal: the lowest and the highest key of all rows';
 
--- Every later ID of the generator is at least the result. A dry run in a read-only transaction goes by the clock.
-CREATE FUNCTION idgen_internal_adopt_cut_over(kind text, layout snowflake_layout, call text) RETURNS bigint
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+-- No catalog records where a function or an undeclared reference carries a key. This goes by names, and only warns.
+CREATE FUNCTION idgen_internal.adopt_suspects(keys idgen_internal.table_column[]) RETURNS TABLE (message text, hint text)
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
 AS $$
-DECLARE
-    pgedge_node text := nullif(current_setting('snowflake.node', true), '');
-    id bigint;
-    node integer;
-BEGIN
-    -- Leaves the tick in which the old generator can have made its last ID.
-    PERFORM pg_sleep(0.002 * tick_ms) FROM @extschema@.idgen_describe_format(layout::text);
-    IF current_setting('transaction_read_only')::boolean THEN
-        RETURN @extschema@.snowflake_from_timestamp(clock_timestamp(), layout);
-    END IF;
-    EXECUTE 'SELECT ' || call INTO id;
-
-    node := (@extschema@.snowflake_parse(id, layout)).node_id;
-    IF kind = 'pgedge' AND pgedge_node <> node::text THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('this server is node %s for pgEdge but node %s for idgen', pgedge_node, node),
-            DETAIL = 'Its IDs could equal those of another server.',
-            HINT = format('Set idgen.node_id to %s, and likewise on the other servers.', pgedge_node);
-    END IF;
-    RETURN @extschema@.snowflake_from_timestamp(@extschema@.snowflake_timestamp(id, layout), layout);
-END $$;
-COMMENT ON FUNCTION idgen_internal_adopt_cut_over(text, snowflake_layout, text) IS
-    'internal: tries a generator, and gives the boundary between old keys and its IDs';
+    WITH narrow_type AS (
+        SELECT unnest(ARRAY[oid, typarray]) AS oid FROM pg_type
+        WHERE CASE WHEN typcategory = 'N' THEN idgen_internal.base_type(oid) IN ('smallint'::regtype, 'integer'::regtype) END
+    ), holder AS (
+        SELECT r.member, r.number, lower(c.relname) AS table_name, lower(r.column_name) AS column_name
+        FROM unnest(keys) k, @extschema@.idgen_internal_adopt_columns(k.relation, k.column_name) r
+        JOIN pg_class c ON c.oid = r.member
+        WHERE NOT r.is_inherited AND idgen_internal.column_type(k.relation, k.column_name) <> 'uuid'::regtype
+    ), reference AS (
+        -- Names that end like customer_id, CustomerIds or customers_id.
+        SELECT '(' || string_agg(DISTINCT regexp_replace(name, '[^[:alnum:]]', '', 'g'), '|') || ')s?$' AS pattern
+        FROM holder, LATERAL (
+            SELECT column_name WHERE column_name ~ '.(id|key|no|number)$'
+            UNION ALL
+            SELECT regexp_replace(table_name, plural, singular) || suffix
+            FROM (VALUES ('$', ''), ('s$', ''), ('es$', ''), ('ies$', 'y')) p(plural, singular), unnest(ARRAY['id', column_name]) suffix
+            WHERE (member, column_name) IN (SELECT k.relation, lower(k.column_name) FROM unnest(keys) k)) n(name)
+    ), ours AS (
+        SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+    ), routine AS MATERIALIZED (
+        SELECT p.oid, p.proargnames, p.proargtypes::oid[] AS inputs,
+               coalesce(p.proallargtypes, p.proargtypes::oid[]) || p.prorettype AS types,
+               regexp_split_to_array(lower(coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)), '\W+') AS words
+        FROM pg_proc p WHERE p.pronamespace IN (TABLE ours)
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (p.tableoid, p.oid, 'e'))
+    )
+    SELECT format('function %s may carry a key as an integer', r.oid::regprocedure),
+           'If it does, it fails on new keys. Change that argument, result or variable to bigint.'
+    FROM routine r, reference
+    WHERE (r.types && ARRAY(TABLE narrow_type) OR r.words && '{smallint, integer, int, int2, int4}')
+          AND EXISTS (SELECT FROM holder h WHERE r.words @> regexp_split_to_array(h.table_name || ' ' || h.column_name, '\W+'))
+       OR EXISTS (SELECT FROM unnest(r.proargnames, r.types) a(name, type)
+                  WHERE a.type IN (TABLE narrow_type) AND replace(lower(a.name), '_', '') ~ pattern)
+    UNION
+    SELECT format('%s calls %s, which takes an integer', o.title, r.oid::regprocedure),
+           'If it passes a key, it cannot be created again, and the call is rolled back. Change the argument to bigint first.'
+    FROM idgen_internal.dependents(keys) o LEFT JOIN pg_rewrite w ON (o.classid, o.objid) = ('pg_class'::regclass, w.ev_class)
+    JOIN pg_depend d ON (d.classid, d.objid) = (coalesce(w.tableoid, o.classid), coalesce(w.oid, o.objid))
+    JOIN routine r ON (d.refclassid, d.refobjid) = ('pg_proc'::regclass, r.oid) AND r.inputs && ARRAY(TABLE narrow_type)
+    UNION
+    SELECT format('column %I of table %s looks like a reference, but has no foreign key and is not widened',
+                  a.attname, c.oid::regclass),
+           'If it holds these keys, change its type to bigint, or give it a foreign key first.'
+    FROM reference, pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
+    WHERE c.relkind IN ('r', 'p', 'f') AND c.relnamespace IN (TABLE ours) AND a.attinhcount = 0 AND NOT a.attisdropped
+      AND a.atttypid IN (TABLE narrow_type) AND regexp_replace(lower(a.attname), '[^[:alnum:]]', '', 'g') ~ pattern
+      AND (c.oid, a.attnum) NOT IN (SELECT member, number FROM holder)
+      AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f' AND a.attnum = ANY (conkey))
+$$;
+COMMENT ON FUNCTION idgen_internal.adopt_suspects(idgen_internal.table_column[]) IS
+    'the functions and columns that may be too narrow for new keys';

@@ -154,3 +154,34 @@ def test_it_has_the_callers_rights(connection, database):
     connection.execute(f"RESET ROLE; ALTER TABLE t DISABLE ROW LEVEL SECURITY; SET ROLE {role}")
     backfill(connection, "snowflake")
     assert_unique(connection, 1)
+
+
+@pytest.mark.parametrize("name, time_of", [("ksuid", "ksuid_timestamp(id)"), ("xid", "xid_timestamp(id)"),
+                                           ("tsid", "to_timestamp(((id >> 22) + 1577836800000) / 1000)")])
+def test_old_rows_sort_before_the_defaults_new_ones(connection, name, time_of):
+    column = {"ksuid": 'text COLLATE "C" DEFAULT ksuid()', "xid": 'text COLLATE "C" DEFAULT xid_id()',
+              "tsid": "bigint DEFAULT snowflake_nextval('tsid')"}[name]
+    connection.execute(f"""CREATE TABLE t (n serial PRIMARY KEY, at timestamptz, id {column});
+        INSERT INTO t (at, id) SELECT {START} + n / 7 * interval '1 s', NULL FROM generate_series(1, 70) n;
+        INSERT INTO t DEFAULT VALUES""")
+    backfill(connection, name)
+    assert value(connection, "SELECT array_agg(n ORDER BY id) FROM t") == list(range(1, 72))
+    assert value(connection, f"SELECT count(*) FROM t WHERE {time_of} = at") == 70
+
+
+def test_two_backfills_and_snowflake_at_share_ticks(shared_server, database, connection):
+    """Each batch is larger than the part that the library claims at once."""
+    for table in "t", "u":
+        connection.execute(f"""CREATE TABLE {table} AS
+            SELECT {START} + n % 50 * interval '1 ms' AS at, NULL::bigint AS id FROM generate_series(1, 20000) n""")
+    connection.execute("CREATE TABLE v (id bigint)")
+    with ThreadPoolExecutor() as pool:
+        calls = [pool.submit(shared_server.query, f"CALL idgen_backfill('{table}', 'id', 'at', 'snowflake', 2500)",
+                             database=database) for table in ("t", "u")]
+        while not all(call.done() for call in calls):
+            connection.execute(f"INSERT INTO v SELECT snowflake_at({START} + n * interval '1 ms') FROM generate_series(0, 49) n")
+        for call in calls:
+            call.result()
+    singles = value(connection, "SELECT count(*) FROM v")
+    assert value(connection, "SELECT count(*) FROM (SELECT id FROM t UNION SELECT id FROM u UNION TABLE v) s") == 40000 + singles
+    assert value(connection, "SELECT count(*) FROM (TABLE t UNION ALL TABLE u) s WHERE snowflake_timestamp(id) = at") == 40000

@@ -1,4 +1,5 @@
 // What idgen_backfill needs from the library: 64-bit IDs that spill into later ticks.
+#include "pg/boundary/catalog.hpp"
 #include "pg/formats/formats.hpp"
 #include "pg/formats/layout.hpp"
 #include "pg/formats/smalltimeid.hpp"
@@ -7,8 +8,15 @@
 #include "pg/state/stats.hpp"
 
 extern "C" {
+#include <catalog/catalog.h>
+#include <catalog/pg_class.h>
+#include <catalog/pg_proc.h>
 #include <catalog/pg_type.h>
+#include <utils/acl.h>
 #include <utils/array.h>
+#include <utils/catcache.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
 }
 
 namespace idgen::pg {
@@ -33,7 +41,7 @@ Placement placement(FunctionCallInfo fcinfo) {
                                            : SmallTimeIdShard::of(PG_GETARG_INT64(1), PG_GETARG_INT64(2));
         return {BackdatedSpace::upper_half(shard.layout, shard.index), true};
     }
-    if (BackdatedSpace::has_spare_node(layout)) {
+    if (PG_ARGISNULL(1) && BackdatedSpace::has_spare_node(layout)) {
         return {BackdatedSpace::of_spare_node(layout), true};
     }
     // A shard says where a row lives, so it is kept. Live IDs reach the upper half only in a burst.
@@ -46,17 +54,97 @@ Placement placement(FunctionCallInfo fcinfo) {
     return {BackdatedSpace::upper_half(layout, shard), false};
 }
 
-// The first free ID in the tick of `time` or a later one that ends by `horizon`.
-std::optional<std::int64_t> claim_from(const Ledger& ledger, const BackdatedSpace& space, UnixMs time,
-                                       UnixMs horizon) {
-    const TimeRange range = space.layout.time();
-    for (time = range.start_of(range.tick_of(time_in_range(time, range))); time + range.tick_ms <= horizon;
-         time += range.tick_ms) {
-        if (const auto id = ledger.claim_next(space, time_in_range(time, range))) {
-            return id;
+// Whether the caller may execute every routine of this name in the extension's schema.
+bool may_execute(const char* name) {
+    const Oid schema = extension_schema();
+    CatCList* routines = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+    bool may = true;
+    for (int i = 0; may && i < routines->n_members; ++i) {
+        const auto* routine = reinterpret_cast<Form_pg_proc>(GETSTRUCT(&routines->members[i]->tuple));
+        may = routine->pronamespace != schema ||
+              DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(routine->oid),
+                                               CStringGetTextDatum("EXECUTE")));
+    }
+    ReleaseSysCacheList(routines);
+    return may;
+}
+
+// A role that may not backdate through the public functions may not write to the ledger through these.
+void check_may_backdate(std::string_view family) {
+    for (const char* name : {"idgen_backfill", family == "smalltimeid" ? "smalltimeid_at" : "snowflake_at"}) {
+        if (!may_execute(name)) {
+            ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                    errmsg("permission denied for function %s", name),
+                    errhint("A backfill of 64-bit IDs needs EXECUTE on every function of that name."));
         }
     }
-    return std::nullopt;
+}
+
+// The first arguments are the table, the column and the format.
+void check_may_fill(FunctionCallInfo fcinfo) {
+    const Oid relation = PG_GETARG_OID(0);
+    const char kind = get_rel_relkind(relation);
+    if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) ||
+        !DatumGetBool(DirectFunctionCall3(has_column_privilege_id_name, PG_GETARG_DATUM(0),
+                                          CStringGetTextDatum(NameStr(*PG_GETARG_NAME(1))),
+                                          CStringGetTextDatum("UPDATE"))) ||
+        IsCatalogRelationOid(relation)) {
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("permission denied to backfill this column"));
+    }
+    check_may_backdate(format_argument(fcinfo, 2).family);
+}
+
+bool claim(std::int64_t id) {
+    const Ledger ledger = Ledger::open();
+    const bool was_free = ledger.claim(id);
+    ledger.close();
+    return was_free;
+}
+
+struct Batch {
+    Datum ids;
+    std::int64_t spilled = 0;
+    std::int64_t furthest_ms = 0;
+    Column reached = std::nullopt;
+};
+
+// From `first` on, the arguments are the format, the layout, the first ID, the times, not_before and the
+// horizon.
+Batch claim_batch(FunctionCallInfo fcinfo, int first) {
+    const FormatIndex format = format_index(format_argument(fcinfo, first).name);
+    const auto layout = fixed_argument<Layout>(fcinfo, first + 1);
+    const std::int64_t first_id = id_in_range(PG_GETARG_INT64(first + 2), layout);
+    const BackdatedSpace space{layout, layout.node_of(first_id), layout.sequence_of(first_id)};
+    Datum* values = nullptr;
+    int length = 0;
+    deconstruct_array(PG_GETARG_ARRAYTYPE_P(first + 3), TIMESTAMPTZOID, sizeof(TimestampTz), FLOAT8PASSBYVAL,
+                      TYPALIGN_DOUBLE, &values, nullptr, &length);
+    const auto count = static_cast<std::size_t>(length);
+    const UnixMs not_before = time_argument(fcinfo, first + 4);
+    auto* times = static_cast<UnixMs*>(palloc(count * sizeof(UnixMs)));
+    auto* ids = static_cast<std::int64_t*>(palloc(count * sizeof(std::int64_t)));
+    for (std::size_t i = 0; i < count; ++i) {
+        times[i] = std::max(to_unix_ms(DatumGetTimestampTz(values[i])), not_before);
+    }
+
+    const Ledger ledger = Ledger::open();
+    const std::size_t made = ledger.claim_many(space, {times, count}, time_argument(fcinfo, first + 5), ids);
+    ledger.close();
+
+    Batch batch{};
+    for (std::size_t i = 0; i < made; ++i) {
+        const std::int64_t late_ms = layout.time_of(ids[i]) - to_unix_ms(DatumGetTimestampTz(values[i]));
+        batch.spilled += late_ms > 0 ? 1 : 0;
+        batch.furthest_ms = std::max(batch.furthest_ms, late_ms);
+        values[i] = counted(format, Int64GetDatum(ids[i]));
+    }
+    if (made > 0) {
+        batch.reached = time_datum(layout.time_of(ids[made - 1]));
+    }
+    batch.ids = PointerGetDatum(construct_array(values, static_cast<int>(made), INT8OID, sizeof(int64),
+                                                FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+    return batch;
 }
 
 }  // namespace
@@ -73,40 +161,27 @@ IDGEN_FUNCTION(backfill_space) {
          Int64GetDatum(layout.pack(0, layout.max_node(), space.first_sequence)), BoolGetDatum(is_reserved)});
 }
 
-IDGEN_FUNCTION(backfill_claim) {
-    const Ledger ledger = Ledger::open();
-    const bool was_free = ledger.claim(PG_GETARG_INT64(0));
-    ledger.close();
-    PG_RETURN_BOOL(was_free);
+IDGEN_FUNCTION(backfill_claim_for) {
+    check_may_fill(fcinfo);
+    PG_RETURN_BOOL(claim(PG_GETARG_INT64(3)));
 }
 
-// The times ascend, so the ticks from one time to its ID's are full, and the next search can start there.
-IDGEN_FUNCTION(backfill_ids) {
-    const FormatIndex format = format_index(format_argument(fcinfo, 0).name);
-    const auto layout = fixed_argument<Layout>(fcinfo, 1);
-    const std::int64_t first_id = id_in_range(PG_GETARG_INT64(2), layout);
-    const BackdatedSpace space{layout, layout.node_of(first_id), layout.sequence_of(first_id)};
-    Datum* values = nullptr;
-    int count = 0;
-    deconstruct_array(PG_GETARG_ARRAYTYPE_P(3), TIMESTAMPTZOID, sizeof(TimestampTz), FLOAT8PASSBYVAL,
-                      TYPALIGN_DOUBLE, &values, nullptr, &count);
-    UnixMs not_before = time_argument(fcinfo, 4);
-    const UnixMs horizon = time_argument(fcinfo, 5);
+IDGEN_FUNCTION(backfill_ids_for) {
+    check_may_fill(fcinfo);
+    const Batch batch = claim_batch(fcinfo, 2);
+    return row_datum(
+        fcinfo, {batch.ids, Int64GetDatum(batch.spilled), Int64GetDatum(batch.furthest_ms), batch.reached});
+}
 
-    const Ledger ledger = Ledger::open();
-    int made = 0;
-    for (; made < count; ++made) {
-        const UnixMs time = std::max(to_unix_ms(DatumGetTimestampTz(values[made])), not_before);
-        const std::optional<std::int64_t> id = claim_from(ledger, space, time, horizon);
-        if (!id) {
-            break;
-        }
-        not_before = layout.time_of(*id);
-        values[made] = counted(format, Int64GetDatum(*id));
-    }
-    ledger.close();
-    PG_RETURN_ARRAYTYPE_P(
-        construct_array(values, made, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+// The catalog of 1.0 calls these two, which are not told the table.
+IDGEN_FUNCTION(backfill_claim) {
+    check_may_backdate(may_execute("smalltimeid_at") ? "smalltimeid" : "snowflake");
+    PG_RETURN_BOOL(claim(PG_GETARG_INT64(0)));
+}
+
+IDGEN_FUNCTION(backfill_ids) {
+    check_may_backdate(format_argument(fcinfo, 0).family);
+    return claim_batch(fcinfo, 0).ids;
 }
 
 }  // namespace idgen::pg

@@ -3,6 +3,7 @@
 #include "pg/boundary/catalog.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
+#include "pg/state/citus.hpp"
 #include "pg/state/node.hpp"
 #include "pg/state/settings.hpp"
 #include "pg/state/stats.hpp"
@@ -11,18 +12,24 @@ extern "C" {
 #include <access/genam.h>
 #include <access/htup_details.h>
 #include <access/table.h>
+#include <access/tableam.h>
 #include <access/xact.h>
+#include <catalog/index.h>
 #include <catalog/indexing.h>
 #include <common/hashfn.h>
 #include <storage/lmgr.h>
 #include <tcop/utility.h>
 #include <utils/fmgroids.h>
+#include <utils/memutils.h>
 #include <utils/rel.h>
 #include <utils/snapmgr.h>
 }
 
 namespace idgen::pg {
 namespace {
+
+// How many IDs claim_many takes before it lets other callers in.
+constexpr std::size_t kIdsPerLock = 1000;
 
 // Where this backend's next search starts. It may be of any tick or layout, and may have been rolled back.
 constinit std::int64_t last_claimed = 0;
@@ -69,24 +76,55 @@ BackdatedSpace BackdatedSpace::of_spare_node(const Layout& layout) {
 
 Ledger Ledger::open() {
     PreventCommandIfReadOnly("the generation of a backdated ID");
-    Relation table = table_open(extension_relation("idgen_backdated_ids"), RowExclusiveLock);
-    return {table, extension_relation("idgen_backdated_ids_pkey")};
+    require_coordinator("backdated IDs");
+    Relation table = table_open(locked_extension_relation("idgen_backdated_ids", RowExclusiveLock), NoLock);
+    return {table, index_open(extension_relation("idgen_backdated_ids_pkey"), RowExclusiveLock)};
 }
 
 void Ledger::close() const {
+    index_close(index_, NoLock);
     table_close(table_, NoLock);
 }
 
-bool Ledger::holds(std::int64_t id) const {
+std::optional<std::int64_t> Ledger::first_held(std::int64_t lowest, std::int64_t highest) const {
     CHECK_FOR_INTERRUPTS();
     SnapshotData dirty{};
     InitDirtySnapshot(dirty);
-    ScanKeyData key;
-    ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(id));
-    SysScanDesc scan = systable_beginscan(table_, index_, true, &dirty, 1, &key);
-    const bool found = systable_getnext(scan) != nullptr;
-    systable_endscan(scan);
+    std::array<ScanKeyData, 2> keys{};
+    ScanKeyInit(&keys[0], 1, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(lowest));
+    ScanKeyInit(&keys[1], 1, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(highest));
+    SysScanDesc scan = systable_beginscan_ordered(table_, index_, &dirty, 2, keys.data());
+    std::optional<std::int64_t> found;
+    if (HeapTuple row = systable_getnext_ordered(scan, ForwardScanDirection)) {
+        found = fixed_value<std::int64_t>(PointerGetDatum(GETSTRUCT(row)));
+    }
+    systable_endscan_ordered(scan);
     return found;
+}
+
+void Ledger::insert(std::span<const std::int64_t> ids) const {
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "backdated IDs", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext before = MemoryContextSwitchTo(scratch);
+    // The slots would pin a descriptor that is counted, and need dropping one by one.
+    TupleDesc type = CreateTupleDescCopy(RelationGetDescr(table_));
+    std::array<TupleTableSlot*, kIdsPerLock> slots{};
+    bool is_null = false;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        Datum value = Int64GetDatum(ids[i]);
+        slots[i] = ExecStoreHeapTuple(heap_form_tuple(type, &value, &is_null),
+                                      MakeSingleTupleTableSlot(type, &TTSOpsHeapTuple), true);
+    }
+    table_multi_insert(table_, slots.data(), static_cast<int>(ids.size()), GetCurrentCommandId(true), 0,
+                       nullptr);
+    IndexInfo* info = BuildIndexInfo(index_);
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        Datum value = Int64GetDatum(ids[i]);
+        index_insert(index_, &value, &is_null, &slots[i]->tts_tid, table_, UNIQUE_CHECK_YES, false, info);
+    }
+    MemoryContextSwitchTo(before);
+    MemoryContextDelete(scratch);
+    ForceSyncCommit();
 }
 
 // The lock lasts only from the look to the insert. Without it, the unique index would still keep the ID from
@@ -95,6 +133,7 @@ bool Ledger::claim(std::int64_t id) const {
     const Oid table = RelationGetRelid(table_);
     const auto stripe =
         static_cast<uint16>(hash_bytes(reinterpret_cast<const unsigned char*>(&id), sizeof id));
+    LockDatabaseObject(RelationRelationId, RelationGetRelid(index_), 0, ShareLock);  // against claim_many
     LockDatabaseObject(RelationRelationId, table, stripe, ExclusiveLock);
     const bool is_free = !holds(id);
     if (is_free) {
@@ -107,6 +146,7 @@ bool Ledger::claim(std::int64_t id) const {
         ForceSyncCommit();  // A commit that a crash undid would free an ID that its client has seen.
     }
     UnlockDatabaseObject(RelationRelationId, table, stripe, ExclusiveLock);
+    UnlockDatabaseObject(RelationRelationId, RelationGetRelid(index_), 0, ShareLock);
     return is_free;
 }
 
@@ -144,6 +184,52 @@ std::optional<std::int64_t> Ledger::claim_any(const BackdatedSpace& space, UnixM
         }
     }
     return std::nullopt;
+}
+
+// With all other callers locked out, one look at the index clears every ID up to the next one that it holds.
+// The times ascend, so the ticks from one time to its ID's are full, and the next search starts at that ID.
+std::size_t Ledger::claim_many(const BackdatedSpace& space, std::span<const UnixMs> times, UnixMs horizon,
+                               std::int64_t* ids) const {
+    const TimeRange range = space.layout.time();
+    const std::uint32_t last = space.layout.max_sequence();
+    UnixMs tick = kDistantPast;
+    std::uint32_t sequence = 0;
+    std::size_t made = 0;
+    for (bool has_room = true; has_room && made < times.size();) {
+        const std::size_t start = made;
+        const std::size_t end = std::min(times.size(), start + kIdsPerLock);
+        const UnixMs latest = time_in_range(times[end - 1], range);
+        std::int64_t free_until = -1;
+        LockDatabaseObject(RelationRelationId, RelationGetRelid(index_), 0, ExclusiveLock);
+        while (made < end) {
+            if (const UnixMs own = range.start_of(range.tick_of(time_in_range(times[made], range)));
+                own > tick || sequence > last) {
+                tick = std::max(own, tick + range.tick_ms);
+                sequence = space.first_sequence;
+            }
+            has_room = tick + range.tick_ms <= horizon;
+            if (!has_room) {
+                break;
+            }
+            const std::int64_t id = space.id(time_in_range(tick, range), sequence);
+            if (id > free_until) {
+                const std::int64_t limit = space.id(std::max(tick, latest), last);
+                const std::optional<std::int64_t> held = first_held(id, limit);
+                free_until = held ? *held - 1 : limit;
+            }
+            if (id <= free_until) {
+                ids[made++] = id;
+                ++sequence;
+            } else {
+                sequence = free_after(space, tick, sequence);
+            }
+        }
+        if (made > start) {
+            insert({ids + start, made - start});
+        }
+        UnlockDatabaseObject(RelationRelationId, RelationGetRelid(index_), 0, ExclusiveLock);
+    }
+    return made;
 }
 
 Datum backdated_id(FunctionCallInfo fcinfo, FormatIndex format, const BackdatedSpace& space) {

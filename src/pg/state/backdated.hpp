@@ -2,6 +2,8 @@
 // stay out of, and the table idgen_backdated_ids lists those that were given.
 #pragma once
 
+#include <span>
+
 #include "core/formats/formats.hpp"
 #include "pg/boundary/postgres.hpp"
 
@@ -53,14 +55,21 @@ public:
     // Claims any free ID of the tick, such as one that a rollback left among the used ones.
     std::optional<std::int64_t> claim_any(const BackdatedSpace& space, UnixMs time) const;
 
-private:
-    Ledger(Relation table, Oid index) : table_(table), index_(index) {}
+    // Claims an ID for each of the ascending times: the first free one of its tick, or of a later tick that
+    // ends by `horizon`. Returns how many there was room for.
+    std::size_t claim_many(const BackdatedSpace& space, std::span<const UnixMs> times, UnixMs horizon,
+                           std::int64_t* ids) const;
 
-    bool holds(std::int64_t id) const;
+private:
+    Ledger(Relation table, Relation index) : table_(table), index_(index) {}
+
+    std::optional<std::int64_t> first_held(std::int64_t lowest, std::int64_t highest) const;
+    bool holds(std::int64_t id) const { return first_held(id, id).has_value(); }
+    void insert(std::span<const std::int64_t> ids) const;
     std::uint32_t free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used) const;
 
     Relation table_;
-    Oid index_;
+    Relation index_;
 };
 
 // F_at(t): claims an ID of the space in the tick of the first argument.
