@@ -31,6 +31,8 @@ LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
     SELECT g.format
     FROM (VALUES ('snowflake', '@extschema@.snowflake_nextval()'),
                  ('snowflake', '@extschema@.snowflake_nextval(@extschema@.snowflake_layout)'),
+                 ('snowflake', (SELECT '@extschema@.snowflake_nextval(text)' FROM pg_type  -- in the plain-SQL edition
+                                WHERE oid = '@extschema@.snowflake_layout'::regtype AND typtype = 'd')),
                  ('js53', '@extschema@.js53_nextval()'),
                  ('instagram', '@extschema@.instagram_id()'), ('instagram', '@extschema@.instagram_id(bigint)'),
                  ('smalltimeid', '@extschema@.smalltimeid()'), ('smalltimeid', '@extschema@.smalltimeid(bigint, bigint)'),

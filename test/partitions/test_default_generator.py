@@ -61,11 +61,20 @@ def read(connection, column, fields="kind, format, shard, shard_count, prefix, u
         return connection.execute(f"SELECT {fields} FROM idgen_internal.default_generator('t', 'id')").fetchone()
 
 
+@pytest.mark.parametrize("edition", ["extension"])
 @pytest.mark.parametrize("schema", ["public", '"Id 1"'])
 def test_a_default_is_read_or_called_unknown(connection, schema):
     connection.execute(f"""DROP EXTENSION idgen; CREATE SCHEMA "Id 1"; CREATE EXTENSION idgen SCHEMA {schema};
                            SET search_path = {schema}; {SCHEMA}""")
     assert {column: read(connection, column) for column in DEFAULTS} == DEFAULTS
+
+
+@pytest.mark.parametrize("edition", ["plain"])
+def test_the_plain_edition_reads_the_defaults_that_it_has_alike(connection):
+    connection.execute(SCHEMA)
+    shared = {column: facts for column, facts in DEFAULTS.items() if "smalltimeid" not in column}
+    del shared["uuid DEFAULT ulid()"]
+    assert {column: read(connection, column) for column in shared} == shared
 
 
 def test_the_arguments_of_other_functions_come_in_declared_order(connection):
