@@ -23,8 +23,23 @@ CREATE FUNCTION idgen_internal_id_bound(comparison text, t date, format text, pa
 COMMENT ON FUNCTION idgen_internal_id_bound(text, date, text, anyelement) IS
     'for the planner: the first or last ID whose time passes a comparison with t';
 
--- Text is left out, because its order depends on a collation. The planner takes a second argument for a layout, so
--- F_parse gets the support function only where it has the arguments of F_timestamp.
+CREATE FUNCTION idgen_internal.time_bound(comparison text, VARIADIC bound_and_steps "any") RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'idgen_time_bound' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_internal.time_bound(text, "any") IS
+    'for the planner: the first or last time whose date, age or the like can pass a comparison';
+
+CREATE FUNCTION idgen_internal.per_branch_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME', 'idgen_per_branch_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_internal.per_branch_support(internal) IS 'planner support for per_branch';
+
+CREATE FUNCTION idgen_internal.per_branch(condition boolean) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SUPPORT idgen_internal.per_branch_support
+    RETURN condition;
+COMMENT ON FUNCTION idgen_internal.per_branch(boolean) IS
+    'for the planner: marks a condition that is rewritten for each branch of a UNION ALL';
+
+-- The planner takes a second argument for a layout, so F_parse gets the support function only where it has the
+-- arguments of F_timestamp.
 DO $$
 DECLARE
     reader regprocedure;
@@ -37,7 +52,6 @@ BEGIN
             AND (p.pronamespace, p.proargtypes) = (t.pronamespace, t.proargtypes)
         JOIN pg_catalog.pg_depend d ON (d.classid, d.objid, d.deptype) = (p.tableoid, p.oid, 'e')
         JOIN pg_catalog.pg_extension e ON (e.oid, e.extname) = (d.refobjid, 'idgen')
-        WHERE f.sql_type <> 'text'
     LOOP
         EXECUTE pg_catalog.format('ALTER FUNCTION %s SUPPORT idgen_internal_time_support', reader);
     END LOOP;

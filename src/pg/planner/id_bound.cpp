@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/formats/typeid.hpp"
 #include "pg/boundary/datum.hpp"
+#include "pg/boundary/errors.hpp"
 #include "pg/formats/formats.hpp"
 
 extern "C" {
@@ -18,6 +20,49 @@ namespace {
 
 enum Argument { kComparison, kTime, kFormat, kPattern };
 
+// Gives an ID in text another time.
+using WithTime = Datum(std::string_view id, UnixMs time);
+
+constexpr Syntax kPatternSyntax{"ID", "The pattern must be an ID of the format."};
+
+template <class F>
+Datum text_with_time(std::string_view id, UnixMs time) {
+    return text_datum(
+        view(F::to_text(F::with_time(parsed_or_error(F::from_text(id), kPatternSyntax, id), time))));
+}
+
+Datum typeid_with_time(std::string_view id, UnixMs time) {
+    const TypeId parts = parsed_or_error(TypeId::from_text(id), kPatternSyntax, id);
+    return text_datum(view(TypeId{parts.prefix, UuidV7::with_time(parts.uuid, time)}.to_text()));
+}
+
+template <class F>
+Datum text_boundary(std::string_view /*prefix*/, UnixMs time) {
+    return text_datum(view(F::to_text(F::boundary(time))));
+}
+
+Datum typeid_boundary(std::string_view prefix, UnixMs time) {
+    return text_datum(view(TypeId{prefix, UuidV7::boundary(time)}.to_text()));
+}
+
+// A format whose canonical text sorts by time, and that is kept in text columns.
+struct TextFormat {
+    std::string_view name;
+    WithTime* with_time;
+    Datum (*boundary)(std::string_view prefix, UnixMs time);
+};
+
+constexpr std::array kTextFormats{TextFormat{"ulid", text_with_time<Ulid>, text_boundary<Ulid>},
+                                  TextFormat{"ksuid", text_with_time<Ksuid>, text_boundary<Ksuid>},
+                                  TextFormat{"xid", text_with_time<Xid>, text_boundary<Xid>},
+                                  TextFormat{"typeid", typeid_with_time, typeid_boundary}};
+
+const TextFormat* as_text_format(const Format& format) {
+    const auto* found = std::find_if(kTextFormats.begin(), kTextFormats.end(),
+                                     [&](const TextFormat& text) { return text.name == format.name; });
+    return found != kTextFormats.end() ? found : nullptr;
+}
+
 // What a call site remembers, because it may run for every row.
 struct Site {
     std::string_view format_text;
@@ -25,6 +70,7 @@ struct Site {
     std::optional<Layout> layout;
     std::size_t size;
     Oid time_type;
+    WithTime* text_with_time;  // null unless the IDs are text
 };
 
 const Site& site_of(FunctionCallInfo fcinfo) {
@@ -47,7 +93,8 @@ const Site& site_of(FunctionCallInfo fcinfo) {
                                        *format.time,
                                        format.layout,
                                        format.bits / 8,
-                                       get_fn_expr_argtype(call, kTime)};
+                                       get_fn_expr_argtype(call, kTime),
+                                       type == TEXTOID ? as_text_format(format)->with_time : nullptr};
     if (site != nullptr) {
         pfree(site);
     }
@@ -102,12 +149,29 @@ bool type_holds(Oid type, const Format& format, Oid schema) {
     if (format.layout) {
         return type == INT8OID;
     }
+    if (type == TEXTOID) {
+        return as_text_format(format) != nullptr;
+    }
     const auto is_the_type = [&](const Format& native) {
         return type == GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(native.sql_type.data()),
                                        ObjectIdGetDatum(schema));
     };
     return get_typlen(type) * 8 == static_cast<int>(format.bits) &&
            (type == UUIDOID || std::any_of(kFormats.begin(), kFormats.end(), is_the_type));
+}
+
+Datum outermost_id(Oid type, const Format& format, std::string_view prefix, bool is_last) {
+    const UnixMs time = is_last ? kDistantFuture : kDistantPast;
+    if (format.layout) {
+        return Int64GetDatum(format.layout->boundary(time));
+    }
+    if (type == TEXTOID) {
+        return as_text_format(format)->boundary(prefix, time);
+    }
+    if (format.name == "uuid_v7") {
+        return fixed_datum(UuidV7::boundary(time));
+    }
+    return PointerGetDatum(std::memset(palloc(format.bits / 8), is_last ? 0xFF : 0, format.bits / 8));
 }
 
 // Given the format's smallest ID as the pattern, this is the smallest whose time is > or >= t; given the
@@ -119,6 +183,10 @@ IDGEN_FUNCTION(id_bound) {
         site.time, text_argument(fcinfo, kComparison), instant_of(PG_GETARG_DATUM(kTime), site.time_type));
     if (!tick) {
         PG_RETURN_NULL();
+    }
+    if (site.text_with_time != nullptr) {
+        return site.text_with_time(text_argument(fcinfo, kPattern),
+                                   site.time.start_of(static_cast<std::uint64_t>(*tick)));
     }
     return with_tick(site, PG_GETARG_DATUM(kPattern), static_cast<std::uint64_t>(*tick));
 }

@@ -1,275 +1,174 @@
-// `F_timestamp(id) >= t` becomes `id >= idgen_internal_id_bound('>=', t, ...)`, and `<=` likewise. Where no
-// ID can pass, the bound is NULL. That counts as false only under AND and OR, so nothing else is descended
-// into; PostgreSQL has already pushed each NOT into its comparison.
+// Where no ID can pass, a bound is NULL. That counts as false only under AND and OR, so nothing else is
+// descended into; PostgreSQL has already pushed each NOT into its comparison.
 #include "pg/planner/rewrite.hpp"
 
-#include "pg/boundary/datum.hpp"
-#include "pg/boundary/guard.hpp"
-#include "pg/planner/id_bound.hpp"
+#include "pg/planner/id_range.hpp"
+#include "pg/planner/table_facts.hpp"
 #include "pg/planner/treatment.hpp"
 
 extern "C" {
-#include <access/stratnum.h>
-#include <catalog/pg_collation.h>
-#include <catalog/pg_type.h>
-#include <nodes/makefuncs.h>
-#include <nodes/nodeFuncs.h>
-#include <optimizer/optimizer.h>
-#include <utils/lsyscache.h>
-#include <utils/typcache.h>
+#include <parser/parsetree.h>
 }
 
 namespace idgen::pg {
 namespace {
 
-template <class... Nodes>
-List* list_of(Nodes*... nodes) {
-    List* list = NIL;
-    ((list = lappend(list, nodes)), ...);
-    return list;
+// `condition::integer <> 0`. The range beside it already has the whole selectivity.
+Node* as_recheck(Node* condition) {
+    return differs(node(makeFuncExpr(F_INT4_BOOL, INT4OID, list_of(condition), InvalidOid, InvalidOid,
+                                     COERCE_EXPLICIT_CAST)),
+                   0);
 }
 
-Expr* constant(Oid type, Datum value) {
-    int16 size = 0;
-    bool by_value = false;
-    get_typlenbyval(type, &size, &by_value);
-    return &makeConst(type, -1, get_typcollation(type), size, value, false, by_value)->xpr;
-}
-
-Expr* function_call(Oid function, Oid type, List* arguments) {
-    return &makeFuncExpr(function, type, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)->xpr;
-}
-
-Expr* operator_call(Oid op, Expr* left, Expr* right) {
-    Expr* call = make_opclause(op, BOOLOID, false, left, right, InvalidOid, InvalidOid);
-    set_opfuncid(castNode(OpExpr, call));
-    return call;
-}
-
-Oid btree_family(Oid type) {
-    return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-}
-
-Oid btree_operator(Oid type, int16 strategy) {
-    return get_opfamily_member(btree_family(type), type, type, strategy);
-}
-
-// `call <strategy> time`, whichever way round it was written.
-struct TimeFilter {
-    TimeCall call;
-    int strategy;
-    Node* time;
-
-    bool bounds_below() const { return strategy >= BTEqualStrategyNumber; }
-    bool bounds_above() const { return strategy <= BTEqualStrategyNumber; }
-};
-
-std::optional<TimeFilter> as_time_filter(Node* condition, Index source) {
-    if (!is_opclause(condition) || list_length(castNode(OpExpr, condition)->args) != 2) {
-        return std::nullopt;
-    }
-    const OpExpr* comparison = castNode(OpExpr, condition);
-    for (const int side : {0, 1}) {
-        const std::optional<TimeCall> call =
-            as_time_call(static_cast<Node*>(list_nth(comparison->args, side)));
-        if (!call || static_cast<Index>(call->key->varno) != source) {
-            continue;
-        }
-        // This family has the comparisons among timestamptz, timestamp and date.
-        if (const int strategy = get_op_opfamily_strategy(comparison->opno, btree_family(TIMESTAMPTZOID))) {
-            return TimeFilter{*call, side == 0 ? strategy : BTMaxStrategyNumber + 1 - strategy,
-                              static_cast<Node*>(list_nth(comparison->args, 1 - side))};
-        }
-    }
-    return std::nullopt;
-}
-
-// Makes the conditions on the key that stand for one filter.
-class IdRange {
-public:
-    IdRange(PlannerInfo* root, const TimeFilter& filter)
-        : root_(root),
-          filter_(filter),
-          format_(*filter.call.family),
-          type_(getBaseType(filter.call.key->vartype)) {
-        if (const Const* given = filter.call.layout) {
-            const auto layout = fixed_value<Layout>(given->constvalue);
-            const char* name = guarded([&] { return export_string(layout.to_text()); });
-            format_ = layout_format(name, format_.family, layout);
-        }
-    }
-
-    // A role may have been granted F_timestamp alone.
-    bool is_possible() const {
-        const Oid function = bound_function(exprType(filter_.time));
-        root_->glob->dependsOnRole = true;
-        return type_holds(type_, format_, filter_.call.schema) && function != InvalidOid &&
-               filter_.call.sibling("from_timestamp", TIMESTAMPTZOID) != InvalidOid &&
-               DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
-                                                text_datum("execute")));
-    }
-
-    List* bounds() const {
-        List* conditions = NIL;
-        if (filter_.bounds_below()) {
-            const char* comparison = filter_.strategy == BTGreaterStrategyNumber ? ">" : ">=";
-            conditions = lappend(conditions, compare_key(BTGreaterEqualStrategyNumber, comparison));
-        }
-        if (filter_.bounds_above()) {
-            const char* comparison = filter_.strategy == BTLessStrategyNumber ? "<" : "<=";
-            conditions = lappend(conditions, compare_key(BTLessEqualStrategyNumber, comparison));
-        }
-        return conditions;
-    }
-
-    // Keeps out the values in the range that have no time, or is null if there can be none. They are UUIDs of
-    // other versions, and values beyond the format's IDs on a side that the range leaves open.
-    Expr* recheck(bool is_closed) const {
-        if (filter_.call.id_type() == UUIDOID) {
-            NullTest* test = makeNode(NullTest);
-            test->arg = function_call(filter_.call.sibling("timestamp", UUIDOID), TIMESTAMPTZOID,
-                                      static_cast<List*>(copyObjectImpl(filter_.call.function->args)));
-            test->nulltesttype = IS_NOT_NULL;
-            test->location = -1;
-            return &test->xpr;
-        }
-        if (is_closed) {
-            return nullptr;
-        }
-        if (filter_.bounds_above()) {
-            return format_.layout ? not_beyond(boundary(DT_NOBEGIN), -1) : nullptr;
-        }
-        if (format_.layout && format_.layout->max_id() < PG_INT64_MAX) {
-            return not_beyond(boundary(DT_NOEND), 1);
-        }
-        if (format_.time && format_.time->end_ms() > kTimestampEndMs) {
-            return not_beyond(id_bound("<=", constant(TIMESTAMPTZOID, TimestampTzGetDatum(DT_NOEND))), 1);
-        }
+// A Memoize node would take the ID bound for its key, and so would give one outer row the inner rows of
+// another, even where those have other outer values in them. The planner uses none if a join clause is not
+// `outer <operator> inner`. This is such a clause; it has the range's tables, and is true wherever that is.
+Node* against_memoize(const TimeFilter& filter) {
+    List* outer = list_union(NIL, pull_var_clause(node(filter.inputs), PVC_INCLUDE_PLACEHOLDERS));
+    if (outer == NIL) {
         return nullptr;
+    }
+    return differs(function_call(F_NUM_NONNULLS, INT4OID, copy(lcons(filter.call.key, outer))), 0);
+}
+
+class Rewriter {
+public:
+    Rewriter(PlannerInfo* root, Index source) : root_(root), source_(source) {}
+
+    List* rewrite(List* conditions) {
+        check_stack_depth();
+        List* result = NIL;  // until the first change
+        List* uses = NIL;
+        int index = 0;
+        for (Node* condition : items(conditions)) {
+            List* replacement = is_orclause(condition)
+                                    ? rewrite_alternatives(castNode(BoolExpr, condition), uses)
+                                    : rewrite_filter(condition, uses);
+            if (replacement != NIL) {
+                result = list_concat(result != NIL ? result : list_truncate(list_copy(conditions), index),
+                                     replacement);
+            } else if (result != NIL) {
+                result = lappend(result, condition);
+            }
+            ++index;
+        }
+        for (const Use* use : items<Use>(uses)) {
+            for (Node* added : {use->guard(), use->has_alternatives ? against_lost_default(*use) : nullptr}) {
+                result = added != nullptr ? lappend(result, added) : result;
+            }
+        }
+        return result != NIL ? result : conditions;
     }
 
 private:
-    Expr* key() const {
-        auto* column = static_cast<Expr*>(copyObjectImpl(filter_.call.key));
-        return filter_.call.key->vartype == type_
-                   ? column
-                   : &makeRelabelType(column, type_, -1, InvalidOid, COERCE_IMPLICIT_CAST)->xpr;
-    }
+    struct Key {
+        Node* time;
+        IdRange* range;  // null if there can be none
+    };
 
-    // F_from_timestamp(time), in the key's type.
-    Expr* boundary(TimestampTz time) const {
-        const Oid function = filter_.call.sibling("from_timestamp", TIMESTAMPTZOID);
-        const Const* layout = filter_.call.layout;
-        return constant(type_, layout != nullptr
-                                   ? OidFunctionCall2(function, TimestampTzGetDatum(time), layout->constvalue)
-                                   : OidFunctionCall1(function, TimestampTzGetDatum(time)));
-    }
+    // What one list of conditions says about one key.
+    struct Use {
+        IdRange* range;
+        bool has_lower = false;
+        bool has_upper = false;
+        bool has_alternatives = false;
 
-    Oid bound_function(Oid time_type) const {
-        return function_in(filter_.call.schema, "idgen_internal_id_bound",
-                           {TEXTOID, time_type, TEXTOID, ANYELEMENTOID});
-    }
+        Node* guard() const { return has_lower || has_upper ? range->guard(has_lower, has_upper) : nullptr; }
+    };
 
-    Expr* id_bound(std::string_view comparison, Expr* time) const {
-        Expr* bound = function_call(bound_function(exprType(reinterpret_cast<Node*>(time))), type_,
-                                    list_of(constant(TEXTOID, text_datum(comparison)), time,
-                                            constant(TEXTOID, text_datum(format_.name)),
-                                            boundary(comparison.front() == '>' ? DT_NOBEGIN : DT_NOEND)));
-        return IsA(time, Const)
-                   ? reinterpret_cast<Expr*>(eval_const_expressions(root_, reinterpret_cast<Node*>(bound)))
-                   : bound;
-    }
-
-    Expr* compare_key(int16 strategy, std::string_view comparison) const {
-        Expr* bound = id_bound(comparison, static_cast<Expr*>(copyObjectImpl(filter_.time)));
-        if (IsA(bound, Const) && castNode(Const, bound)->constisnull) {
-            return reinterpret_cast<Expr*>(makeBoolConst(false, false));
+    IdRange* range_for(const TimeCall& call) {
+        for (const Key* key : items<Key>(keys_)) {
+            if (equal(key->time, call.time)) {
+                return key->range;
+            }
         }
-        return operator_call(btree_operator(type_, strategy), key(), bound);
+        auto* key = new (palloc(sizeof(Key))) Key{call.time, IdRange::make(root_, call)};
+        keys_ = lappend(keys_, key);
+        return key->range;
     }
 
-    // `cmp(key, limit) <> side`, which the planner expects nearly every row to pass. It would take a plain
-    // comparison for the other end of a range, and expect few rows whenever the first end is a parameter.
-    Expr* not_beyond(Expr* limit, int side) const {
-        const Oid compare = lookup_type_cache(type_, TYPECACHE_CMP_PROC)->cmp_proc;
-        return operator_call(get_negator(btree_operator(INT4OID, BTEqualStrategyNumber)),
-                             function_call(compare, INT4OID, list_of(key(), limit)),
-                             constant(INT4OID, Int32GetDatum(side)));
+    static Use& use_of(IdRange* range, List*& uses) {
+        for (Use* use : items<Use>(uses)) {
+            if (use->range == range) {
+                return *use;
+            }
+        }
+        uses = lappend(uses, new (palloc(sizeof(Use))) Use{range});
+        return *static_cast<Use*>(llast(uses));
+    }
+
+    // These two return the conditions that take the place of the given one, or NIL if it stays.
+
+    List* rewrite_filter(Node* condition, List*& uses) {
+        const std::optional<TimeFilter> filter = as_time_filter(root_, source_, condition);
+        IdRange* range = filter ? range_for(filter->call) : nullptr;
+        const Treatment treatment = range != nullptr ? treatment_of(root_, *filter) : Treatment::leave;
+        List* conditions = treatment != Treatment::leave ? range->conditions(*filter) : NIL;
+        if (conditions == NIL) {
+            return NIL;
+        }
+        Use& use = use_of(range, uses);
+        const bool is_list = filter->values != NIL;
+        use.has_lower |= is_list || (filter->is_reversed ? filter->upper : filter->lower).value != nullptr;
+        use.has_upper |= is_list || (filter->is_reversed ? filter->lower : filter->upper).value != nullptr;
+        use.has_alternatives |= is_list;
+        if (Node* clause = against_memoize(*filter)) {
+            conditions = lappend(conditions, clause);
+        }
+        if (treatment == Treatment::supplement) {
+            return lappend(conditions, condition);
+        }
+        return filter->is_exact ? conditions : lappend(conditions, as_recheck(condition));
+    }
+
+    List* rewrite_alternatives(const BoolExpr* condition, List*& uses) {
+        List* alternatives = NIL;
+        int index = 0;
+        for (Node* alternative : items(condition->args)) {
+            List* before = make_ands_implicit(expr(alternative));
+            List* after = rewrite(before);
+            if (after != before) {
+                alternatives = alternatives != NIL ? alternatives : list_copy(condition->args);
+                lfirst(list_nth_cell(alternatives, index)) = make_ands_explicit(after);
+            }
+            ++index;
+        }
+        if (alternatives == NIL) {
+            return NIL;
+        }
+        Expr* result = make_orclause(alternatives);
+        for (const Key* key : items<Key>(keys_)) {
+            if (key->range != nullptr && may_have_default_partition() &&
+                predicate_implied_by(list_of(null_test(node(key->range->call().key), IS_NOT_NULL)),
+                                     list_of(result), false)) {
+                use_of(key->range, uses).has_alternatives = true;
+            }
+        }
+        return list_of(result);
+    }
+
+    // PostgreSQL skips a default partition if it prunes by `key IS NOT NULL AND (... OR ...)`, and max(key)
+    // adds such a test. It does not prune by the test once there is a plain comparison beside it.
+    Node* against_lost_default(const Use& use) const {
+        return may_have_default_partition() ? use.range->any_key() : nullptr;
+    }
+
+    bool may_have_default_partition() const {
+        const RangeTblEntry* source = rt_fetch(source_, root_->parse->rtable);
+        return source->rtekind != RTE_RELATION || facts_of(root_, source->relid).has_default_partition;
     }
 
     PlannerInfo* root_;
-    const TimeFilter& filter_;
-    Format format_;
-    Oid type_;
+    Index source_;
+    List* keys_ = NIL;
 };
-
-// Whether the conditions bound the filter's call on the side that the filter leaves open.
-bool is_closed(const TimeFilter& filter, const List* conditions) {
-    ListCell* cell = nullptr;
-    foreach (cell, conditions) {
-        const std::optional<TimeFilter> other =
-            as_time_filter(static_cast<Node*>(lfirst(cell)), static_cast<Index>(filter.call.key->varno));
-        if (other && equal(other->call.function, filter.call.function) &&
-            (filter.bounds_below() ? other->bounds_above() : other->bounds_below())) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// These return the conditions that take the place of the given one, or NIL if it stays.
-
-List* rewrite_comparison(PlannerInfo* root, Index source, Node* condition, const List* siblings) {
-    const std::optional<TimeFilter> filter = as_time_filter(condition, source);
-    if (!filter) {
-        return NIL;
-    }
-    const Treatment treatment =
-        treatment_of(root, filter->call, filter->time, filter->strategy == BTEqualStrategyNumber);
-    const IdRange range{root, *filter};
-    if (treatment == Treatment::leave || !range.is_possible()) {
-        return NIL;
-    }
-    void* recheck = treatment == Treatment::supplement ? static_cast<void*>(condition)
-                                                       : range.recheck(is_closed(*filter, siblings));
-    return recheck != nullptr ? lappend(range.bounds(), recheck) : range.bounds();
-}
-
-List* rewrite_alternatives(PlannerInfo* root, Index source, const BoolExpr* condition) {
-    check_stack_depth();
-    List* alternatives = NIL;
-    ListCell* cell = nullptr;
-    foreach (cell, condition->args) {
-        List* before = make_ands_implicit(static_cast<Expr*>(lfirst(cell)));
-        List* after = rewrite_time_filters(root, source, before);
-        if (after != before) {
-            alternatives = alternatives != NIL ? alternatives : list_copy(condition->args);
-            lfirst(list_nth_cell(alternatives, foreach_current_index(cell))) = make_ands_explicit(after);
-        }
-    }
-    return alternatives != NIL ? list_of(make_orclause(alternatives)) : NIL;
-}
 
 }  // namespace
 
 List* rewrite_time_filters(PlannerInfo* root, Index source, List* conditions) {
-    List* result = NIL;  // until the first change
-    ListCell* cell = nullptr;
-    foreach (cell, conditions) {
-        auto* condition = static_cast<Node*>(lfirst(cell));
-        List* replacement = is_orclause(condition)
-                                ? rewrite_alternatives(root, source, castNode(BoolExpr, condition))
-                                : rewrite_comparison(root, source, condition, conditions);
-        if (replacement != NIL) {
-            List* before =
-                result != NIL ? result : list_truncate(list_copy(conditions), foreach_current_index(cell));
-            result = list_concat_unique(before, replacement);
-        } else if (result != NIL) {
-            result = lappend(result, condition);
-        }
-    }
-    return result != NIL ? make_ands_implicit(canonicalize_qual(make_ands_explicit(result), false))
-                         : conditions;
+    List* result = Rewriter{root, source}.rewrite(conditions);
+    return result != conditions ? make_ands_implicit(canonicalize_qual(make_ands_explicit(result), false))
+                                : conditions;
 }
 
 }  // namespace idgen::pg

@@ -1,11 +1,7 @@
-// Rewrites comparisons of an ID's time as comparisons of the ID.
+// Rewrites conditions on an ID's time as conditions on the ID.
 #pragma once
 
-#include "pg/boundary/postgres.hpp"
-
-extern "C" {
-#include <nodes/pathnodes.h>
-}
+#include "pg/planner/nodes.hpp"
 
 namespace idgen::pg {
 

@@ -1,30 +1,31 @@
 #include "pg/planner/time_call.hpp"
 
+#include "pg/planner/table_facts.hpp"
+
 extern "C" {
-#include <access/htup_details.h>
 #include <access/transam.h>
 #include <catalog/pg_proc.h>
-#include <nodes/nodeFuncs.h>
-#include <nodes/pathnodes.h>
-#include <utils/lsyscache.h>
+#include <optimizer/planmain.h>
+#include <parser/parsetree.h>
 #include <utils/syscache.h>
 }
 
 namespace idgen::pg {
 namespace {
 
-bool is_our_support(Oid support) {
-    if (support < FirstNormalObjectId) {
-        return false;
-    }
-    FmgrInfo function;
-    fmgr_info(support, &function);
-    return function.fn_addr == idgen_time_support;
-}
+// Before version 18 it reads only UUIDs of version 1.
+#if PG_VERSION_NUM >= 180000
+constexpr Oid kUuidExtractTimestamp = F_UUID_EXTRACT_TIMESTAMP;
+#else
+constexpr Oid kUuidExtractTimestamp = InvalidOid;
+#endif
 
 // A family's row in the table of formats is the one that has its name.
 const Format* family_of(Oid function, std::string_view suffix) {
-    std::string_view name = get_func_name(function);
+    if (function == kUuidExtractTimestamp) {
+        return &kFormats[format_index("uuid_v7")];
+    }
+    std::string_view name = reads_time(function) ? get_func_name(function) : "";
     if (!name.ends_with(suffix)) {
         return nullptr;
     }
@@ -33,67 +34,94 @@ const Format* family_of(Oid function, std::string_view suffix) {
     return index != kCustomFormat && kFormats[index].family == name ? &kFormats[index] : nullptr;
 }
 
-}  // namespace
-
-Var* as_column(Node* expression) {
-    while (IsA(expression, RelabelType)) {
-        expression = reinterpret_cast<Node*>(castNode(RelabelType, expression)->arg);
+// The column that a function reads: as it is, or through the cast from text to ulid.
+Var* key_of(const FuncExpr* function) {
+    Node* argument = bare(item(function->args, 0));
+    if (IsA(argument, FuncExpr) && list_length(Call{argument}.arguments) == 1) {
+        const Call cast{argument};
+        Var* column = as_column(cast[0]);
+        return column != nullptr && cast.function >= FirstNormalObjectId &&
+                       get_func_name(cast.function) == std::string_view{"ulid_from_text"} &&
+                       get_func_namespace(cast.function) == get_func_namespace(function->funcid)
+                   ? column
+                   : nullptr;
     }
-    if (!IsA(expression, Var)) {
-        return nullptr;
-    }
-    Var* column = castNode(Var, expression);
-    return column->varlevelsup == 0 && column->varattno > 0 ? column : nullptr;
+    return as_column(argument);
 }
 
-std::optional<TimeCall> as_time_call(Node* expression) {
-    // A view's column stays wrapped after an outer join that could make it NULL has become an inner one.
-    if (IsA(expression, PlaceHolderVar)) {
-        const PlaceHolderVar* wrapper = castNode(PlaceHolderVar, expression);
-        const std::optional<TimeCall> call = as_time_call(reinterpret_cast<Node*>(wrapper->phexpr));
-        return call && wrapper->phlevelsup == 0 && !may_be_nulled(wrapper) &&
-                       bms_is_member(call->key->varno, wrapper->phrels)
-                   ? call
-                   : std::nullopt;
-    }
+std::optional<TimeCall> as_function(Index source, Node* expression) {
     const bool parsed = IsA(expression, FieldSelect) && castNode(FieldSelect, expression)->fieldnum == 1;
-    if (parsed) {
-        expression = reinterpret_cast<Node*>(castNode(FieldSelect, expression)->arg);
-    }
-    if (!IsA(expression, FuncExpr)) {
+    Node* call = parsed ? node(castNode(FieldSelect, expression)->arg) : expression;
+    if (!IsA(call, FuncExpr)) {
         return std::nullopt;
     }
-    const FuncExpr* function = castNode(FuncExpr, expression);
-    if (function->funcid < FirstNormalObjectId || function->args == NIL) {
+    FuncExpr* function = castNode(FuncExpr, call);
+    if ((function->funcid < FirstNormalObjectId && function->funcid != kUuidExtractTimestamp) ||
+        function->args == NIL) {
         return std::nullopt;
     }
-    Var* key = as_column(static_cast<Node*>(linitial(function->args)));
-    if (key == nullptr || !is_our_support(get_func_support(function->funcid))) {
+    Var* key = key_of(function);
+    if (key == nullptr || static_cast<Index>(key->varno) != source) {
         return std::nullopt;
     }
     const Format* family = family_of(function->funcid, parsed ? "_parse" : "_timestamp");
-    if (family == nullptr) {
+    Node* layout = list_length(function->args) > 1 ? item(function->args, 1) : nullptr;
+    if (family == nullptr || (layout != nullptr && !as_constant(layout))) {
         return std::nullopt;
     }
-    Const* layout = nullptr;
-    if (list_length(function->args) > 1) {
-        // A NULL would have made the whole call a constant.
-        if (!IsA(lsecond(function->args), Const)) {
-            return std::nullopt;
-        }
-        layout = lsecond_node(Const, function->args);
+    return TimeCall{expression, function, family, key, castNode(Const, layout)};
+}
+
+std::optional<TimeCall> as_generated_column(PlannerInfo* root, Var* column) {
+    const RangeTblEntry* table = rt_fetch(column->varno, root->parse->rtable);
+    if (table->rtekind != RTE_RELATION ||
+        get_attgenerated(table->relid, column->varattno) != ATTRIBUTE_GENERATED_STORED) {
+        return std::nullopt;
     }
-    return TimeCall{function, family, key, layout, get_func_namespace(function->funcid)};
+    const TargetEntry* generated = get_tle_by_resno(facts_of(root, table->relid).generated, column->varattno);
+    std::optional<TimeCall> call =
+        generated != nullptr ? as_time_call(nullptr, 1, copy(node(generated->expr))) : std::nullopt;
+    if (call) {
+        // An outer join makes the key NULL wherever it does the column.
+        const Var stored = std::exchange(*call->key, *copy(column));
+        call->key->varattno = call->key->varattnosyn = stored.varattno;
+        call->key->varnosyn = static_cast<Index>(column->varno);
+        call->key->vartype = stored.vartype;
+        call->key->vartypmod = stored.vartypmod;
+        call->key->varcollid = stored.varcollid;
+        call->time = node(column);
+    }
+    return call;
 }
 
-Oid TimeCall::id_type() const {
-    return exprType(static_cast<Node*>(linitial(function->args)));
+}  // namespace
+
+std::optional<TimeCall> as_time_call(PlannerInfo* root, Index source, Node* expression) {
+    expression = bare(expression);
+    if (Var* column = as_column(expression)) {
+        return column->vartype == TIMESTAMPTZOID && static_cast<Index>(column->varno) == source &&
+                       root != nullptr
+                   ? as_generated_column(root, column)
+                   : std::nullopt;
+    }
+    // A view's column stays wrapped after an outer join that could make it NULL has become an inner one.
+    if (IsA(expression, PlaceHolderVar)) {
+        const PlaceHolderVar* wrapper = castNode(PlaceHolderVar, expression);
+        return wrapper->phlevelsup == 0 && !may_be_nulled(wrapper) &&
+                       bms_is_member(static_cast<int>(source), wrapper->phrels)
+                   ? as_time_call(root, source, node(wrapper->phexpr))
+                   : std::nullopt;
+    }
+    // An ID's time is a whole millisecond, which timestamptz(3) keeps.
+    if (const Call cast{expression}; cast.function == F_TIMESTAMPTZ_TIMESTAMPTZ_INT4) {
+        return DatumGetInt32(as_constant(cast[1]).value_or(0)) >= 3 ? as_time_call(root, source, cast[0])
+                                                                    : std::nullopt;
+    }
+    return as_function(source, expression);
 }
 
-Oid TimeCall::sibling(const char* suffix, Oid first) const {
-    const char* name = psprintf("%s_%s", family->name.data(), suffix);
-    return layout != nullptr ? function_in(schema, name, {first, layout->consttype})
-                             : function_in(schema, name, {first});
+bool TimeCall::is_builtin() const {
+    return function->funcid == kUuidExtractTimestamp;
 }
 
 Oid function_in(Oid schema, const char* name, std::initializer_list<Oid> arguments) {
@@ -101,6 +129,26 @@ Oid function_in(Oid schema, const char* name, std::initializer_list<Oid> argumen
         PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
         PointerGetDatum(buildoidvector(arguments.begin(), static_cast<int>(arguments.size()))),
         ObjectIdGetDatum(schema));
+}
+
+bool may_call(PlannerInfo* root, Oid function) {
+    if (function == InvalidOid) {
+        return false;
+    }
+    root->glob->dependsOnRole = true;
+    record_plan_function_dependency(root, function);
+    return DatumGetBool(
+        DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function), text_datum("execute")));
+}
+
+bool reads_time(Oid function) {
+    const Oid support = function >= FirstNormalObjectId ? get_func_support(function) : InvalidOid;
+    if (support < FirstNormalObjectId) {
+        return false;
+    }
+    FmgrInfo info;
+    fmgr_info(support, &info);
+    return info.fn_addr == idgen_time_support;
 }
 
 }  // namespace idgen::pg

@@ -1,25 +1,26 @@
-// Gets the rewrite (rewrite.hpp) called at the right moment: after the planner has simplified a query's
-// conditions, and before it hands them out to the tables.
+// Every hook into the planner. The rewrite (rewrite.hpp) has to be called after the planner has simplified a
+// query's conditions, and before it hands them out to the tables.
 //
 // A support function cannot see the comparison around its call. But having one makes the planner load this
-// library while it simplifies, so the hook is in place even for a connection's first query.
+// library while it simplifies, so the hooks are in place even for a connection's first query.
 #include "pg/planner/time_pushdown.hpp"
 
+#include "pg/planner/branches.hpp"
 #include "pg/planner/rewrite.hpp"
 #include "pg/planner/time_call.hpp"
+#include "pg/planner/time_order.hpp"
 #include "pg/state/settings.hpp"
 
 extern "C" {
-#include <nodes/makefuncs.h>
 #include <nodes/supportnodes.h>
+#include <optimizer/paths.h>
 #include <optimizer/plancat.h>
+#include <optimizer/planner.h>
 #include <parser/parsetree.h>
 }
 
 namespace idgen::pg {
 namespace {
-
-get_relation_info_hook_type previous_hook = nullptr;
 
 // Calls `visit(Node*&)` on every WHERE and ON clause of a join tree.
 template <class Visit>
@@ -55,13 +56,15 @@ void rewrite_clauses(PlannerInfo* root, Index source) {
     });
 }
 
-void on_relation_info(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* rel) {
-    if (previous_hook != nullptr) {
-        previous_hook(root, relation, is_parent, rel);
+// Runs for each table, once the planner has read its indexes and statistics.
+void on_table(PlannerInfo* root, RelOptInfo* rel) {
+    // Commands such as CLUSTER come here without a join tree.
+    if (root->parse->jointree == nullptr) {
+        return;
     }
-    // Partitions inherit their conditions. Commands such as CLUSTER come here without a join tree.
-    if (!settings.enable_time_pushdown || rel->reloptkind != RELOPT_BASEREL ||
-        root->parse->jointree == nullptr) {
+    // Partitions inherit their conditions.
+    if (rel->reloptkind != RELOPT_BASEREL) {
+        mark_for_branch(root, rel);
         return;
     }
     rewrite_clauses(root, rel->relid);
@@ -71,16 +74,23 @@ void on_relation_info(PlannerInfo* root, Oid relation, bool is_parent, RelOptInf
     }
 }
 
+// Runs for each entry of a FROM clause and each of its partitions or branches, once that has its paths.
+void on_paths(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
+    if (!entry->inh) {
+        add_time_ordered_scans(root, rel);
+    } else if (entry->rtekind == RTE_SUBQUERY) {
+        unmark_union(root, rel);
+    } else {
+        read_partitions_in_order(root, rel);
+    }
+}
+
 // `call IS NULL OR true`: simplifying it calls the support function, and leaves nothing.
 constexpr int kReminderLocation = -2;
 
 List* reminder(const FuncExpr* call) {
-    NullTest* test = makeNode(NullTest);
-    test->arg = static_cast<Expr*>(copyObjectImpl(call));
-    test->nulltesttype = IS_NULL;
-    Expr* condition =
-        makeBoolExpr(OR_EXPR, lappend(lappend(NIL, test), makeBoolConst(true, false)), kReminderLocation);
-    return lappend(NIL, condition);
+    List* alternatives = list_of(null_test(node(copy(call)), IS_NULL), makeBoolConst(true, false));
+    return list_of(makeBoolExpr(OR_EXPR, alternatives, kReminderLocation));
 }
 
 bool is_reminder(const List* conditions) {
@@ -88,10 +98,11 @@ bool is_reminder(const List* conditions) {
            linitial_node(BoolExpr, conditions)->location == kReminderLocation;
 }
 
-// The hook is called for tables only. Most subqueries are merged into the query or are passed its conditions,
-// but a UNION ALL and a security-barrier view need them rewritten first, and no hook runs in time for that.
-// The planner does simplify each entry's security conditions right after the clauses, and these subqueries
-// have none. So a reminder is left there, which brings the planner back here, and is then taken away.
+// on_table runs for tables only. Most subqueries are merged into the query or are passed its conditions,
+// but a security-barrier view is passed only leakproof ones, and a UNION ALL no join clause, so these two
+// need them rewritten first, and no hook runs in time for that. The planner does simplify each entry's
+// security conditions right after the clauses, and these subqueries have none. So a reminder is left there,
+// which brings the planner back here, and is then taken away.
 void on_simplify(PlannerInfo* root, const FuncExpr* call) {
     const Var* key = call->args != NIL ? as_column(static_cast<Node*>(linitial(call->args))) : nullptr;
     if (key == nullptr || root == nullptr || root->parse == nullptr || root->parse->jointree == nullptr) {
@@ -118,7 +129,35 @@ void on_simplify(PlannerInfo* root, const FuncExpr* call) {
 }  // namespace
 
 void install_time_pushdown() {
-    previous_hook = std::exchange(get_relation_info_hook, on_relation_info);
+    static const get_relation_info_hook_type previous_info = std::exchange(
+        get_relation_info_hook, [](PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* rel) {
+            if (previous_info != nullptr) {
+                previous_info(root, table, is_parent, rel);
+            }
+            if (settings.enable_time_pushdown) {
+                on_table(root, rel);
+            }
+        });
+    static const set_rel_pathlist_hook_type previous_paths = std::exchange(
+        set_rel_pathlist_hook, [](PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
+            if (previous_paths != nullptr) {
+                previous_paths(root, rel, index, entry);
+            }
+            if (settings.enable_time_pushdown) {
+                on_paths(root, rel, entry);
+            }
+        });
+    // The planner makes a partitioned table's paths again before it sorts.
+    static const create_upper_paths_hook_type previous_upper = std::exchange(
+        create_upper_paths_hook,
+        [](PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output, void* extra) {
+            if (previous_upper != nullptr) {
+                previous_upper(root, stage, input, output, extra);
+            }
+            if (settings.enable_time_pushdown && stage == UPPERREL_ORDERED && input->part_scheme != nullptr) {
+                read_partitions_in_order(root, output);
+            }
+        });
 }
 
 IDGEN_FUNCTION(time_support) {

@@ -1,22 +1,16 @@
-// Decides what becomes of a comparison, so that no plan that it allowed as written is lost.
+// Decides what becomes of a filter, so that no plan that it allowed as written is lost.
 #pragma once
 
-#include "pg/planner/time_call.hpp"
-
-extern "C" {
-#include <nodes/pathnodes.h>
-}
+#include "pg/planner/time_filter.hpp"
 
 namespace idgen::pg {
 
-// From the boldest to the most cautious.
 enum class Treatment {
-    replace,     // by the ID range
-    supplement,  // with the ID range. The comparison has no statistics, but still lowers the row estimate.
+    replace,     // by the ID range, and what else it takes to give the same rows
+    supplement,  // with the ID range. The filter as written has no statistics, but still lowers the estimate.
     leave,
 };
 
-// For a comparison of `call` with `bound`.
-Treatment treatment_of(PlannerInfo* root, const TimeCall& call, Node* bound, bool is_equality);
+Treatment treatment_of(PlannerInfo* root, const TimeFilter& filter);
 
 }  // namespace idgen::pg

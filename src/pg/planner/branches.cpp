@@ -1,0 +1,87 @@
+// The planner puts a union's condition into a branch's terms and simplifies it, and no hook runs between that
+// and pruning. So the condition is wrapped in idgen_internal.per_branch, whose support function rewrites it.
+#include "pg/planner/branches.hpp"
+
+#include "pg/boundary/catalog.hpp"
+#include "pg/planner/rewrite.hpp"
+#include "pg/planner/time_call.hpp"
+
+extern "C" {
+#include <nodes/supportnodes.h>
+#include <optimizer/appendinfo.h>
+#include <parser/parsetree.h>
+}
+
+namespace idgen::pg {
+namespace {
+
+constexpr int kMarkLocation = -2;
+
+bool is_marked(const RestrictInfo* condition) {
+    return IsA(condition->clause, FuncExpr) &&
+           castNode(FuncExpr, condition->clause)->location == kMarkLocation;
+}
+
+}  // namespace
+
+void mark_for_branch(PlannerInfo* root, const RelOptInfo* branch) {
+    AppendRelInfo* link = root->append_rel_array[branch->relid];
+    const RelOptInfo* parent = link != nullptr ? root->simple_rel_array[link->parent_relid] : nullptr;
+    if (parent == nullptr || parent->rtekind != RTE_SUBQUERY) {
+        return;
+    }
+    for (RestrictInfo* condition : items<RestrictInfo>(parent->baserestrictinfo)) {
+        if (condition->pseudoconstant || is_marked(condition)) {
+            continue;
+        }
+        List* own = list_of(adjust_appendrel_attrs(root, node(condition->clause), 1, &link));
+        if (rewrite_time_filters(root, branch->relid, own) == own) {
+            continue;
+        }
+        if (const Oid function = internal_function("per_branch"); may_call(root, function)) {
+            Node* mark = function_call(function, BOOLOID, list_of(condition->clause));
+            castNode(FuncExpr, mark)->location = kMarkLocation;
+            condition->clause = expr(mark);
+        }
+    }
+}
+
+// From here on, the union's conditions serve only to prune partitions at run time. That passes over those on
+// another branch's columns.
+void unmark_union(PlannerInfo* root, RelOptInfo* rel) {
+    bool was_marked = false;
+    for (RestrictInfo* condition : items<RestrictInfo>(rel->baserestrictinfo)) {
+        if (is_marked(condition)) {
+            condition->clause = expr(Call{node(condition->clause)}[0]);
+            was_marked = true;
+        }
+    }
+    for (const AppendRelInfo* link : items<AppendRelInfo>(was_marked ? root->append_rel_list : NIL)) {
+        const RelOptInfo* branch = root->simple_rel_array[link->child_relid];
+        if (link->parent_relid == rel->relid && branch != nullptr && branch->part_scheme != nullptr) {
+            rel->baserestrictinfo = list_concat_copy(rel->baserestrictinfo, branch->baserestrictinfo);
+        }
+    }
+}
+
+IDGEN_FUNCTION(per_branch_support) {
+    const auto* request = reinterpret_cast<const SupportRequestSimplify*>(PG_GETARG_POINTER(0));
+    if (!IsA(request, SupportRequestSimplify)) {
+        PG_RETURN_POINTER(nullptr);
+    }
+    PlannerInfo* root = request->root;
+    Node* condition = item(request->fcall->args, 0);
+    // Only then are the branches being made. Anyone can write the call in a query, where it is simplified
+    // earlier, and may stand where NULL is not the same as false.
+    int branch = 0;
+    if (root != nullptr && root->append_rel_array != nullptr &&
+        bms_get_singleton_member(pull_varnos(root, condition), &branch) &&
+        root->append_rel_array[branch] != nullptr &&
+        planner_rt_fetch(branch, root)->rtekind == RTE_RELATION) {
+        condition = node(make_ands_explicit(
+            rewrite_time_filters(root, static_cast<Index>(branch), make_ands_implicit(expr(condition)))));
+    }
+    PG_RETURN_POINTER(condition);
+}
+
+}  // namespace idgen::pg

@@ -1,0 +1,242 @@
+// An index on (tenant, id) has its rows in the order of (tenant, F_timestamp(id), id). The planner is offered
+// a scan that says so, and does the rest: it merges partitions, sorts by further keys, and weighs the costs.
+#include "pg/planner/time_order.hpp"
+
+#include <algorithm>
+
+#include "pg/planner/key_order.hpp"
+
+extern "C" {
+#include <catalog/pg_am.h>
+#include <optimizer/pathnode.h>
+#include <optimizer/paths.h>
+#include <optimizer/restrictinfo.h>
+#include <partitioning/partbounds.h>
+}
+
+namespace idgen::pg {
+namespace {
+
+// The expressions over this table alone that a sort key stands for.
+List* expressions_of(const PathKey* key, RelOptInfo* rel) {
+    List* expressions = NIL;
+    const auto add = [&](const EquivalenceMember* member) {
+        if (bms_equal(member->em_relids, rel->relids)) {
+            expressions = lappend(expressions, member->em_expr);
+        }
+    };
+#if PG_VERSION_NUM >= 180000
+    EquivalenceMemberIterator members;
+    setup_eclass_member_iterator(&members, key->pk_eclass, rel->relids);
+    while (const EquivalenceMember* member = eclass_member_iterator_next(&members)) {
+        add(member);
+    }
+#else
+    for (const EquivalenceMember* member : items<EquivalenceMember>(key->pk_eclass->ec_members)) {
+        add(member);
+    }
+#endif
+    return expressions;
+}
+
+bool partitions_follow_their_bounds(const RelOptInfo* rel) {
+#if PG_VERSION_NUM >= 150000
+    return partitions_are_ordered(rel->boundinfo, rel->live_parts);
+#else
+    return partitions_are_ordered(rel->boundinfo, rel->nparts);
+#endif
+}
+
+bool is_descending(const PathKey* key) {
+#if PG_VERSION_NUM >= 180000
+    return key->pk_cmptype == COMPARE_GT;
+#else
+    return key->pk_strategy == BTGreaterStrategyNumber;
+#endif
+}
+
+// A sort key that is the time of a column, and is in order wherever that column is.
+struct SortedTime {
+    Node* time;
+    Var* key;
+    Oid family;  // the operators that sort the column
+
+    bool follows(Oid other_family, Oid collation) const {
+        return other_family == family && collation == key->varcollid;
+    }
+};
+
+std::optional<SortedTime> as_sorted_time(PlannerInfo* root, RelOptInfo* rel, const PathKey* key) {
+    // A child's members can be very many, so the type is looked at first.
+    if (static_cast<EquivalenceMember*>(linitial(key->pk_eclass->ec_members))->em_datatype !=
+        TIMESTAMPTZOID) {
+        return std::nullopt;
+    }
+    for (Node* time : items(expressions_of(key, rel))) {
+        const std::optional<TimeCall> call = as_time_call(root, rel->relid, time);
+        const std::optional<KeyOrder> order = call ? key_order(root, *call) : std::nullopt;
+        // Keys that have no time are scattered among the others, so a condition has to keep them out.
+        if (order &&
+            (!order->may_lack_time || predicate_implied_by(list_of(null_test(call->time, IS_NOT_NULL)),
+                                                           rel->baserestrictinfo, false))) {
+            return SortedTime{time, call->key, btree_family(order->type)};
+        }
+    }
+    return std::nullopt;
+}
+
+// A copy of an array of `count` with `value` put in at `place`.
+template <class T>
+T* with_inserted(const T* array, int count, int place, T value) {
+    auto* result = static_cast<T*>(palloc(sizeof(T) * static_cast<std::size_t>(count + 1)));
+    std::copy(array, array + place, result);
+    result[place] = value;
+    std::copy(array + place, array + count, result + place + 1);
+    return result;
+}
+
+// As much of an index with the time before the given column as build_index_pathkeys reads.
+IndexOptInfo with_time_column(const IndexOptInfo* index, int column, Node* time) {
+    IndexOptInfo wider = *index;
+    const int count = wider.nkeycolumns++;
+    const Oid family = btree_family(TIMESTAMPTZOID);
+    wider.indextlist =
+        list_insert_nth(list_copy(index->indextlist), column, makeTargetEntry(expr(time), 0, nullptr, false));
+    wider.opfamily = with_inserted(index->opfamily, count, column, family);
+    wider.sortopfamily = with_inserted(index->sortopfamily, count, column, family);
+    wider.opcintype = with_inserted<Oid>(index->opcintype, count, column, TIMESTAMPTZOID);
+    wider.indexcollations = with_inserted<Oid>(index->indexcollations, count, column, InvalidOid);
+    wider.reverse_sort = with_inserted(index->reverse_sort, count, column, index->reverse_sort[column]);
+    wider.nulls_first = with_inserted(index->nulls_first, count, column, index->nulls_first[column]);
+    wider.indexkeys = with_inserted(index->indexkeys, count, column, index->indexkeys[column]);
+    return wider;
+}
+
+// The planner's own plain scan of the index, which has the conditions that the index can check. Null if it
+// sees no use for one. Only create_index_paths can match them, so it is shown a table with nothing else.
+const IndexPath* plain_scan(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index) {
+    IndexOptInfo only = *index;
+    only.amhasgetbitmap = only.amcanparallel = false;
+    List* const paths = std::exchange(rel->pathlist, NIL);
+    List* const indexes = std::exchange(rel->indexlist, list_of(&only));
+    List* const joins = std::exchange(rel->joininfo, NIL);
+    const bool has_joins = std::exchange(rel->has_eclass_joins, false);
+    create_index_paths(root, rel);
+    const List* found = std::exchange(rel->pathlist, paths);
+    rel->indexlist = indexes;
+    rel->joininfo = joins;
+    rel->has_eclass_joins = has_joins;
+    return found != NIL && IsA(linitial(found), IndexPath) ? linitial_node(IndexPath, found) : nullptr;
+}
+
+void add_scans(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, int column, const PathKey* wanted,
+               Node* time) {
+    IndexOptInfo wider = with_time_column(index, column, time);
+    for (const ScanDirection direction : {ForwardScanDirection, BackwardScanDirection}) {
+        List* order = truncate_useless_pathkeys(root, rel, build_index_pathkeys(root, &wider, direction));
+        if (!list_member_ptr(order, wanted)) {
+            continue;
+        }
+        const IndexPath* plain = plain_scan(root, rel, index);
+        List* clauses = NIL;
+        for (IndexClause* clause : items<IndexClause>(plain != nullptr ? plain->indexclauses : NIL)) {
+            // Before version 17, a list of values for any column but the first spoils a scan's order.
+            if (clause->indexcol == 0 || !IsA(clause->rinfo->clause, ScalarArrayOpExpr)) {
+                clauses = lappend(clauses, clause);
+            }
+        }
+        const bool is_index_only = plain != nullptr && plain->path.pathtype == T_IndexOnlyScan;
+        add_path(rel, &create_index_path(root, index, clauses, NIL, NIL, order, direction, is_index_only,
+                                         nullptr, 1.0, false)
+                           ->path);
+    }
+}
+
+// Another extension may have replaced the scans, because the table's indexes do not have all its rows.
+bool has_only_plain_scans(const RelOptInfo* rel) {
+    for (const Path* path : items<Path>(rel->pathlist)) {
+        if (path->pathtype != T_SeqScan && !IsA(path, IndexPath) && !IsA(path, BitmapHeapPath)) {
+            return false;
+        }
+    }
+    return rel->pathlist != NIL && bms_is_empty(rel->lateral_relids);
+}
+
+// A tick can be split between two partitions, so only the ID itself can follow the time as a sort key.
+bool is_order_of_partitions(PlannerInfo* root, RelOptInfo* rel, const List* order) {
+    const auto* first = linitial_node(PathKey, order);
+    if (!IS_SIMPLE_REL(rel) || !IS_PARTITIONED_REL(rel) ||
+        rel->part_scheme->strategy != PARTITION_STRATEGY_RANGE || !partitions_follow_their_bounds(rel)) {
+        return false;
+    }
+    const std::optional<SortedTime> sorted = as_sorted_time(root, rel, first);
+    const auto is_key = [&](Node* expression) { return equal(bare(expression), sorted->key); };
+    if (!sorted || !sorted->follows(rel->part_scheme->partopfamily[0], rel->part_scheme->partcollation[0]) ||
+        !is_key(item(rel->partexprs[0], 0)) || first->pk_opfamily != btree_family(TIMESTAMPTZOID)) {
+        return false;
+    }
+    if (list_length(order) != 2) {
+        return list_length(order) == 1;
+    }
+    const auto* second = lsecond_node(PathKey, order);
+    const List* expressions = expressions_of(second, rel);
+    return expressions != NIL && is_key(item(expressions, 0)) &&
+           is_descending(second) == is_descending(first) &&
+           sorted->follows(second->pk_opfamily, second->pk_eclass->ec_collation);
+}
+
+Path* in_order(PlannerInfo* root, Path* path) {
+    if (IsA(path, ProjectionPath) || IsA(path, IncrementalSortPath)) {
+        Path*& input = IsA(path, ProjectionPath) ? castNode(ProjectionPath, path)->subpath
+                                                 : castNode(IncrementalSortPath, path)->spath.subpath;
+        input = in_order(root, input);
+        return path;
+    }
+    if (!IsA(path, MergeAppendPath) || !is_order_of_partitions(root, path->parent, path->pathkeys)) {
+        return path;
+    }
+    // The scans are in the order of the bounds, unless partitions of a partition are among them.
+    const bool is_backward = is_descending(linitial_node(PathKey, path->pathkeys));
+    List* scans = NIL;
+    for (Path* scan : items<Path>(castNode(MergeAppendPath, path)->subpaths)) {
+        if (!IS_SIMPLE_REL(scan->parent) ||
+            root->append_rel_array[scan->parent->relid]->parent_relid != path->parent->relid) {
+            return path;
+        }
+        scans = is_backward ? lcons(scan, scans) : lappend(scans, scan);
+    }
+    Path* append =
+        &create_append_path(root, path->parent, scans, NIL, path->pathkeys, nullptr, 0, false, -1)->path;
+    append->pathtarget = path->pathtarget;
+    return append;
+}
+
+}  // namespace
+
+void add_time_ordered_scans(PlannerInfo* root, RelOptInfo* rel) {
+    for (const PathKey* wanted : items<PathKey>(rel->indexlist != NIL ? root->query_pathkeys : NIL)) {
+        const std::optional<SortedTime> sorted = as_sorted_time(root, rel, wanted);
+        if (!sorted || !has_only_plain_scans(rel)) {
+            continue;
+        }
+        for (IndexOptInfo* index : items<IndexOptInfo>(rel->indexlist)) {
+            const bool is_usable = index->relam == BTREE_AM_OID && index->sortopfamily != nullptr &&
+                                   (index->indpred == NIL || index->predOK);
+            for (int column = 0; is_usable && column < index->nkeycolumns; ++column) {
+                if (index->indexkeys[column] == sorted->key->varattno &&
+                    sorted->follows(index->sortopfamily[column], index->indexcollations[column])) {
+                    add_scans(root, rel, index, column, wanted, sorted->time);
+                }
+            }
+        }
+    }
+}
+
+void read_partitions_in_order(PlannerInfo* root, RelOptInfo* rel) {
+    ListCell* cell = nullptr;
+    foreach (cell, rel->pathlist) {
+        lfirst(cell) = in_order(root, static_cast<Path*>(lfirst(cell)));
+    }
+}
+
+}  // namespace idgen::pg
