@@ -20,5 +20,6 @@ def aside_database(shared_server):
 def aside(shared_server, aside_database):
     """A transaction in that database, which is rolled back."""
     with shared_server.connect(aside_database, autocommit=False, prepare_threshold=None) as connection:
+        connection.execute("LOAD 'idgen'")
         yield connection
         connection.rollback()

@@ -42,7 +42,8 @@ def make_tables(db, key, rng):
     db.execute(f"""
         CREATE TABLE parted ({columns}) PARTITION BY RANGE (id); CREATE INDEX ON parted (id);
         CREATE TABLE parted_1 PARTITION OF parted FOR VALUES FROM ('{cuts[1]}') TO ('{cuts[3]}');
-        CREATE TABLE parted_2 PARTITION OF parted FOR VALUES FROM ('{cuts[4]}') TO ('{cuts[6]}') PARTITION BY RANGE (id);
+        CREATE TABLE parted_2 PARTITION OF parted FOR VALUES FROM ('{cuts[4]}') TO ('{cuts[6]}')
+            PARTITION BY RANGE (id);
         CREATE TABLE parted_2a PARTITION OF parted_2 FOR VALUES FROM ('{cuts[4]}') TO ('{cuts[5]}');
         CREATE TABLE parted_2b PARTITION OF parted_2 DEFAULT;
         CREATE TABLE parted_3 PARTITION OF parted DEFAULT;

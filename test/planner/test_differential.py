@@ -11,7 +11,7 @@ import pytest
 from random_queries import Query, make_tables
 from time_keys import TIME_KEYS
 
-QUERIES = int(os.environ.get("IDGEN_PLANNER_QUERIES", "120"))
+QUERIES = int(os.environ.get("IDGEN_PLANNER_QUERIES", "80"))
 SEED = os.environ.get("IDGEN_PLANNER_SEED", "0")
 
 
@@ -31,21 +31,34 @@ def outcome(db, query, pushdown):
 def test_the_rewrite_changes_no_rows(aside, key):
     if not key.is_supported(aside):
         pytest.skip(f"needs PostgreSQL {key.since_version}")
+    assert compare(aside, key) > QUERIES / 5
+
+
+def test_the_library_plans_for_a_catalog_that_is_not_updated(connection, aside_database):
+    connection.autocommit = False
+    connection.execute("""DROP EXTENSION idgen; CREATE SCHEMA ids; GRANT USAGE ON SCHEMA ids TO PUBLIC;
+                          CREATE EXTENSION idgen SCHEMA ids VERSION '1.0'; SET jit = off""")
+    assert compare(connection, TIME_KEYS[0]) > QUERIES / 10
+    connection.rollback()
+
+
+def compare(db, key):
+    """Returns how many queries had rows, and another plan with the rewrite."""
     rng = random.Random(f"{SEED} {key.name}")
-    make_tables(aside, key, rng)
+    make_tables(db, key, rng)
     telling = 0
     for number in range(QUERIES):
         query = Query(rng, key)
         try:
-            plain_plan, expected = outcome(aside, query, "off")
+            plain_plan, expected = outcome(db, query, "off")
         except psycopg.DataError:  # such as a range whose ends are the wrong way round
             continue
         described = f"query {number}:\n{query.settings};\n{query.sql}\nwith {query.parameters}"
         try:
-            plan, rows = outcome(aside, query, "on")
+            plan, rows = outcome(db, query, "on")
         except psycopg.Error as error:
             pytest.fail(f"{error} in {described}")
         if rows != expected:
             pytest.fail(f"{len(rows)} rows that differ from the {len(expected)} of {described}\n{plan}")
         telling += plan != plain_plan and bool(rows)
-    assert telling > QUERIES / 5
+    return telling

@@ -111,10 +111,17 @@ def test_text_that_may_not_sort_by_time_is_scanned(connection, function, keys, c
 )
 def test_a_cached_plan_ends_with_the_constraint_that_it_rests_on(connection, setup, drop):
     connection.execute(f"{setup}; PREPARE q AS SELECT id FROM t WHERE ulid_timestamp(id::text) > '2025-01-01'")
-    assert "ulid_timestamp" not in plan_of(connection, "EXECUTE q")
+    assert " >= " in plan_of(connection, "EXECUTE q")
     connection.execute(f"ALTER {drop} DROP CONSTRAINT c")
     connection.execute("INSERT INTO t VALUES (%s)", ULIDS[1:])
     assert column(connection, "EXECUTE q") == ULIDS[1:]
+
+
+def test_text_that_is_no_id_is_not_deleted(connection):
+    connection.execute("""CREATE TABLE t (id text COLLATE "C" CHECK (length(id) = 27));
+                          INSERT INTO t VALUES (rpad('1', 27, '!'))""")
+    with pytest.raises(psycopg.errors.InvalidTextRepresentation):
+        connection.execute("DELETE FROM t WHERE ksuid_timestamp(id) < '2030-01-01'")
 
 
 def test_a_constraint_that_children_do_not_inherit_proves_nothing(connection):
@@ -142,7 +149,8 @@ def test_a_partition_can_generate_its_time_in_another_way(connection):
         CREATE TABLE t (id bigint, created_at timestamptz GENERATED ALWAYS AS (js53_timestamp(id)) STORED)
         PARTITION BY RANGE (id);
         CREATE TABLE t_old PARTITION OF t FOR VALUES FROM (0) TO (1000); CREATE TABLE t_new PARTITION OF t DEFAULT;
-        INSERT INTO t VALUES (1); PREPARE q AS SELECT id FROM t WHERE created_at BETWEEN '2030-01-01' AND '2031-01-01'""")
+        INSERT INTO t VALUES (1);
+        PREPARE q AS SELECT id FROM t WHERE created_at BETWEEN '2030-01-01' AND '2031-01-01'""")
     assert "t_old" not in plan_of(connection, "EXECUTE q")
     connection.execute("ALTER TABLE t_old ALTER created_at SET EXPRESSION AS ('2030-06-01+00')")
     assert column(connection, "EXECUTE q") == [1]

@@ -1,6 +1,7 @@
 """Each usual query on a time reads few rows besides those that it returns, and only the partitions that have them."""
 
 from datetime import datetime, timedelta, timezone
+from itertools import pairwise
 
 import pytest
 from time_keys import TIME_KEYS
@@ -66,7 +67,7 @@ def make_table(db, key, name, partitioned=False):
     if partitioned:
         starts = db.execute(f"SELECT quote_literal({key.make}) FROM {times} WHERE n % 730 = 0 AND n > 0 ORDER BY n")
         cuts = ["MINVALUE", *(start for (start,) in starts), "MAXVALUE"]
-        for number, (low, high) in enumerate(zip(cuts, cuts[1:])):
+        for number, (low, high) in enumerate(pairwise(cuts)):
             db.execute(f"CREATE TABLE {name}_{number} PARTITION OF {name} FOR VALUES FROM ({low}) TO ({high})")
     db.execute(f"INSERT INTO {name} SELECT {key.make}, n % 20, n FROM {times}; ANALYZE {name}")
 

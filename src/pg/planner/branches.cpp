@@ -25,7 +25,7 @@ bool is_marked(const RestrictInfo* condition) {
 }  // namespace
 
 void mark_for_branch(PlannerInfo* root, const RelOptInfo* branch) {
-    AppendRelInfo* link = root->append_rel_array[branch->relid];
+    AppendRelInfo* link = root->append_rel_array != nullptr ? root->append_rel_array[branch->relid] : nullptr;
     const RelOptInfo* parent = link != nullptr ? root->simple_rel_array[link->parent_relid] : nullptr;
     if (parent == nullptr || parent->rtekind != RTE_SUBQUERY) {
         return;

@@ -113,7 +113,8 @@ Node* IdRange::id_bound(std::string_view comparison, Node* time) {
 }
 
 Node* IdRange::guard(bool has_lower, bool has_upper) {
-    if (order_.may_lack_time) {
+    // A constraint on text can let through what the format's parser refuses.
+    if (order_.may_lack_time || (order_.type == TEXTOID && !call_.is_stored())) {
         return null_test(time_, IS_NOT_NULL);
     }
     // A stored time was read from its key without an error.

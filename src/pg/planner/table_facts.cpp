@@ -185,6 +185,7 @@ struct Entry {
 };
 
 HTAB* entries = nullptr;
+bool any_is_stale = false;
 
 // This can run while facts are read or used, so it frees nothing.
 void on_table_change(Datum /*unused*/, Oid table) {
@@ -193,6 +194,7 @@ void on_table_change(Datum /*unused*/, Oid table) {
     while (auto* entry = static_cast<Entry*>(hash_seq_search(&scan))) {
         entry->is_stale = entry->is_stale || table == InvalidOid || table == entry->table ||
                           list_member_oid(entry->descendants, table);
+        any_is_stale = any_is_stale || entry->is_stale;
     }
 }
 
@@ -220,9 +222,11 @@ const TableFacts& cached_facts(Oid table) {
         if (entry->facts != nullptr && !entry->is_stale) {
             return *entry->facts;
         }
-        entry->is_stale = true;
+        entry->is_stale = any_is_stale = true;
     }
-    drop_stale_entries();
+    if (std::exchange(any_is_stale, false)) {
+        drop_stale_entries();
+    }
 
     // The entry is made first, so that it hears of a change that comes during the reading.
     MemoryContext memory = AllocSetContextCreate(CacheMemoryContext, "idgen table", ALLOCSET_SMALL_SIZES);

@@ -40,7 +40,7 @@ Var* key_of(const FuncExpr* function) {
     if (IsA(argument, FuncExpr) && list_length(Call{argument}.arguments) == 1) {
         const Call cast{argument};
         Var* column = as_column(cast[0]);
-        return column != nullptr && cast.function >= FirstNormalObjectId &&
+        return column != nullptr && exprType(cast[0]) == TEXTOID && cast.function >= FirstNormalObjectId &&
                        get_func_name(cast.function) == std::string_view{"ulid_from_text"} &&
                        get_func_namespace(cast.function) == get_func_namespace(function->funcid)
                    ? column
