@@ -37,7 +37,8 @@ def make_tables(db, key, rng):
     db.execute(f"""
         CREATE TABLE plain ({columns}); CREATE INDEX ON plain (id); CREATE INDEX ON plain (tenant, id DESC);
         INSERT INTO plain SELECT CASE WHEN n % 25 = 0 AND {"NOT NULL" not in key.check} THEN {key.stray}
-                                      ELSE {key.make} END, n % 3, n, n % 2 * interval '50 days' + '10 days' FROM times""")
+                                      ELSE {key.make} END, n % 3, n, n % 2 * interval '50 days' + '10 days'
+        FROM times""")
     cuts = [cut for (cut,) in db.execute("SELECT id::text FROM plain WHERE n % 70 = 1 ORDER BY plain.id")]
     db.execute(f"""
         CREATE TABLE parted ({columns}) PARTITION BY RANGE (id); CREATE INDEX ON parted (id);
