@@ -1,7 +1,6 @@
-"""The gateway, beside direct SQL connections.
+"""The gateway, beside its servers with empty handlers, its database mode and each format's ceiling.
 
-Snowflakes, with the client, the gateway and the server on one machine. wrk calls REST and pgbench calls SQL.
-Python calls gRPC, and its own cost is a large part of those figures.
+The client, the gateway and the server share one machine. wrk calls REST, h2load calls gRPC and pgbench calls SQL.
 """
 
 from __future__ import annotations
@@ -9,17 +8,14 @@ from __future__ import annotations
 import json
 import os
 import re
-import statistics
 import subprocess
-import time
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import grpc
 import idgen_pb2
-import idgen_pb2_grpc
 from gateway_process import Gateway
 from measure import Bench, Row
 from throwaway import Server
@@ -38,7 +34,7 @@ def sql_rate(server: Server, query: str, clients: int, seconds: int) -> float:
     return float(re.findall(r"tps = ([\d.]+)", report)[0])
 
 
-def rest_load(url: str, body: dict[str, int], clients: int, seconds: int) -> Load:
+def rest_load(url: str, body: Mapping[str, object], clients: int, seconds: int) -> Load:
     command = ["wrk", "-t1", f"-c{clients}", f"-d{seconds}", "-s", str(Path(__file__).with_suffix(".lua")), url]
     report = subprocess.check_output(command, text=True, env={**os.environ, "BODY": json.dumps(body)})
     result = json.loads(report.splitlines()[-1])
@@ -47,44 +43,59 @@ def rest_load(url: str, body: dict[str, int], clients: int, seconds: int) -> Loa
     return Load(**result)
 
 
-def grpc_load(call: Callable[[], object], seconds: int) -> Load:
-    times = [time.perf_counter()]
-    while times[-1] - times[0] < seconds or len(times) < 3:
-        call()
-        times.append(time.perf_counter())
-    latencies = [end - start for start, end in zip(times, times[1:])]
-    return Load(len(latencies) / sum(latencies), statistics.quantiles(latencies, n=100, method="inclusive")[98] * 1e6)
+def grpc_rate(gateway: Gateway, method: str, request: bytes, clients: int, seconds: int) -> float:
+    with tempfile.NamedTemporaryFile() as body:
+        body.write(b"\0" + len(request).to_bytes(4, "big") + request)
+        body.flush()
+        report = subprocess.check_output(
+            ["h2load", f"-c{clients}", f"-D{seconds}", "-d", body.name, "-H", "content-type: application/grpc",
+             "-H", "te: trailers", f"http://{gateway.grpc_address}/idgen.IdGenerator/{method}"], text=True)
+    calls = int(re.findall(r"(\d+) succeeded", report)[0])
+    # A call that fails has the HTTP status 200 too, but not the five bytes that start a message.
+    if not 0 < 5 * calls <= int(re.findall(r"\((\d+)\) data", report)[0]):
+        raise RuntimeError(f"calls failed:\n{report}")
+    return calls / seconds
+
+
+def single_ids(bench: Bench, gateways: Mapping[str, Gateway]) -> Iterator[Row]:
+    row = partial(Row, higher_is_better=True)
+    loads = bench.alternate({name: partial(rest_load, f"{gateway.url}/api/v1/ids", {}, 64, 1)
+                             for name, gateway in gateways.items()}, rounds=5)
+    rates = {name: [load.per_second for load in samples] for name, samples in loads.items()}
+    name = "REST in process, single IDs, 64 clients"
+    yield row(name, "IDs/s", rates["in process"], "an empty handler", rates["empty"], target=0.85)
+    yield row(name, "IDs/s", rates["in process"], "the database mode", rates["database"], target=3)
+    yield Row(f"{name}: 99th percentile", "µs", [load.p99_us for load in loads["in process"]])
+    rates = bench.alternate({name: partial(grpc_rate, gateways[name], "GenerateId", b"", 16, 1)
+                             for name in ("in process", "empty")}, rounds=5)
+    yield row("gRPC in process, single IDs, 16 clients", "IDs/s", rates["in process"], "an empty handler",
+              rates["empty"], target=0.85)
+
+
+def batches(bench: Bench, gateway: Gateway, name: str, ceiling: float) -> Iterator[Row]:
+    request = idgen_pb2.GenerateBatchRequest(count=BATCH, format=name.upper()).SerializeToString()
+    rates = bench.alternate({
+        "REST": lambda: rest_load(f"{gateway.url}/api/v1/ids/batch", {"count": BATCH, "format": name}, 4, 2).per_second,
+        "gRPC": lambda: grpc_rate(gateway, "GenerateBatch", request, 4, 2),
+    }, rounds=3)
+    for protocol, samples in rates.items():
+        yield Row(f"{protocol} in process, batches of {BATCH:,} `{name}`, 4 clients", "IDs/s",
+                  [BATCH * rate for rate in samples], "the format's ceiling", [ceiling] * len(samples),
+                  higher_is_better=True, target=0.9)
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    seconds = bench.size(2)
-    with (bench.server() as server, Gateway("--database", server.conninfo()) as gateway,
-          grpc.insecure_channel(gateway.grpc_address, [("grpc.enable_http_proxy", 0)]) as channel):
-        rpc = idgen_pb2_grpc.IdGeneratorStub(channel)
-        url = f"{gateway.url}/api/v1/ids"
-
-        batch = partial(rpc.GenerateBatch, idgen_pb2.GenerateBatchRequest(count=BATCH))
+    with (bench.server() as server,
+          Gateway("--registry", server.conninfo()) as local,
+          Gateway("--database", server.conninfo()) as database,
+          Gateway(program=os.environ["IDGEN_GATEWAY_EMPTY"]) as empty):
+        yield from single_ids(bench, {"in process": local, "empty": empty, "database": database})
+        for name in ("snowflake", "js53"):
+            ceiling = server.value("SELECT 1000 * ids_per_ms FROM idgen_formats WHERE name = %s", [name])
+            yield from batches(bench, local, name, ceiling)
         rates = bench.alternate({
-            "SQL": lambda: BATCH * sql_rate(server, f"SELECT snowflake_batch({BATCH})", 1, seconds),
-            "REST": lambda: BATCH * rest_load(f"{url}/batch", {"count": BATCH}, 1, seconds).per_second,
-            "gRPC": lambda: BATCH * grpc_load(batch, seconds).per_second,
-        }, rounds=5)
-        # The aim is a million IDs a second or half of the direct rate, whichever is lower.
-        aim = [min(1e6, direct / 2) for direct in rates["SQL"]]
-        for protocol in ("REST", "gRPC"):
-            row = partial(Row, f"{protocol}, batches of {BATCH:,}, 1 client", "IDs/s", rates[protocol], higher_is_better=True)
-            yield row("`snowflake_batch`", rates["SQL"])
-            yield row("the aim", aim, target=1)
-
-        single = partial(rpc.GenerateId, idgen_pb2.GenerateIdRequest())
-        cases: list[tuple[str, int, Callable[[], Load]]] = [
-            ("REST, single IDs, 1 client", 1, partial(rest_load, url, {}, 1, seconds)),
-            ("REST, single IDs, 64 clients", 64, partial(rest_load, url, {}, 64, seconds)),
-            ("gRPC, single IDs, 1 client", 1, partial(grpc_load, single, seconds)),
-        ]
-        for name, clients, load in cases:
-            direct = partial(sql_rate, server, "SELECT snowflake_nextval()", clients, seconds)
-            samples = bench.alternate({"gateway": load, "SQL": direct}, rounds=3)
-            yield Row(name, "IDs/s", [sample.per_second for sample in samples["gateway"]],
-                      "`snowflake_nextval`", samples["SQL"], higher_is_better=True)
-            yield Row(f"{name}: 99th percentile", "µs", [sample.p99_us for sample in samples["gateway"]])
+            "REST": lambda: BATCH * rest_load(f"{database.url}/api/v1/ids/batch", {"count": BATCH}, 1, 1).per_second,
+            "SQL": lambda: BATCH * sql_rate(server, f"SELECT snowflake_batch({BATCH})", 1, 1),
+        }, rounds=3)
+        yield Row(f"REST through the database, batches of {BATCH:,}, 1 client", "IDs/s", rates["REST"],
+                  "`snowflake_batch`", rates["SQL"], higher_is_better=True)

@@ -2,6 +2,8 @@
 # shellcheck source=scripts/lib/gateway.sh
 source "$ROOT/scripts/lib/gateway.sh"
 
+need_packages wrk nghttp2-client libbenchmark-dev uuid-dev
 build_gateway release
+build_cmake gateway-release gateway_empty -DIDGEN_BUILD_BENCHMARKS=ON
+export IDGEN_GATEWAY_EMPTY=$WORK/build/gateway-release/bench/gateway_empty
 build_gateway_python_stubs
-need_packages wrk

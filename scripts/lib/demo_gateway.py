@@ -20,7 +20,7 @@ def curl(*arguments: str) -> str:
 
 
 def run(server: Server) -> None:
-    with Gateway("--database", server.conninfo()) as gateway:
+    with Gateway("--registry", server.conninfo()) as gateway:
         print(f"idgen-gateway serves REST at {gateway.url} and gRPC at {gateway.grpc_address}.")
         api = f"{gateway.url}/api/v1"
         new_id = json.loads(curl("-X", "POST", f"{api}/ids"))["id"]

@@ -5,12 +5,12 @@
 # optimised, and compiles much sooner.
 # shellcheck disable=SC2120
 build_gateway() {
-    local name=gateway options=(-DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON)
+    local name=gateway options=(-DCMAKE_BUILD_TYPE=None)
     if [ "${1:-}" = release ]; then
         name=gateway-release options=(-DCMAKE_BUILD_TYPE=Release)
     fi
     need_packages pkg-config libpq-dev libssl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler \
-        protobuf-compiler-grpc libcpp-httplib-dev nlohmann-json3-dev libcli11-dev curl
+        protobuf-compiler-grpc libboost-dev prometheus-cpp-dev nlohmann-json3-dev libcli11-dev curl
     say "Building idgen-gateway"
     build_cmake "$name" idgen-gateway -DIDGEN_BUILD_GATEWAY=ON "${options[@]}"
     export IDGEN_GATEWAY=$WORK/build/$name/idgen-gateway
@@ -18,10 +18,10 @@ build_gateway() {
 
 # Puts Python modules for the gateway's service, gRPC's health checks and its reflection on PYTHONPATH.
 build_gateway_python_stubs() {
-    local directory=$WORK/build/gateway-python standard=/usr/share/grpc-proto/grpc
-    need_packages protobuf-compiler protobuf-compiler-grpc grpc-proto python3-grpcio python3-protobuf
+    local directory=$WORK/build/gateway-python
+    need_packages protobuf-compiler protobuf-compiler-grpc python3-grpcio python3-protobuf
     mkdir -p "$directory"
-    protoc -I "$ROOT/src/gateway" -I "$standard/health/v1" -I "$standard/reflection/v1alpha" \
+    protoc -I "$ROOT/src/gateway" -I "$ROOT/test/gateway" \
         --plugin="protoc-gen-grpc=$(command -v grpc_python_plugin)" \
         --python_out="$directory" --grpc_out="$directory" idgen.proto health.proto reflection.proto
     PYTHONPATH+=:$directory

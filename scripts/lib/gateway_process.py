@@ -21,9 +21,9 @@ class Gateway:
     """Starts the program and waits until it listens. `url` and `grpc_address` are empty for a port not served."""
 
     def __init__(self, *arguments: object, listen: Sequence[str] = FREE_PORTS,
-                 env: Mapping[str, str] | None = None) -> None:
+                 env: Mapping[str, str] | None = None, program: str | None = None) -> None:
         self.log_file = tempfile.NamedTemporaryFile(prefix="idgen-gateway-")
-        self.process = subprocess.Popen([os.environ["IDGEN_GATEWAY"], *listen, *map(str, arguments)],
+        self.process = subprocess.Popen([program or os.environ["IDGEN_GATEWAY"], *listen, *map(str, arguments)],
                                         stdin=subprocess.DEVNULL, stderr=self.log_file, env=env or clean_environment())
         try:
             addresses = wait_until(self._addresses, "the gateway to listen")

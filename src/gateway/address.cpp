@@ -59,12 +59,6 @@ Address Address::with_port(int port) const {
     return copy;
 }
 
-Address Address::as_bound(int socket) const {
-    Address copy = *this;
-    getsockname(socket, reinterpret_cast<sockaddr*>(&copy.storage_), &copy.size_);
-    return copy;
-}
-
 std::string Address::to_string() const {
     std::array<char, NI_MAXHOST> host{};
     std::array<char, NI_MAXSERV> port{};

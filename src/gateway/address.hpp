@@ -16,8 +16,6 @@ public:
 
     bool is_loopback() const;
     Address with_port(int port) const;
-    // The address with the port that a socket bound to it was given.
-    Address as_bound(int socket) const;
     std::string to_string() const;
 
     const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&storage_); }

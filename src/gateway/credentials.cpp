@@ -11,6 +11,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "core/parsed.hpp"
 #include "gateway/failure.hpp"
 
 namespace idgen::gateway {
@@ -24,12 +25,6 @@ std::string read_file(const std::string& path) {
     std::ostringstream content;
     content << file.rdbuf();
     return content.str();
-}
-
-std::string_view trim(std::string_view text) {
-    constexpr std::string_view kBlanks = " \t\r";
-    text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-    return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
 // RFC 6750, section 2.1. Other characters would not reach the gateway unchanged in both protocols.
@@ -71,9 +66,6 @@ Tokens::Digest Tokens::digest(std::string_view token) {
 }
 
 void Tokens::check(std::string_view authorization) const {
-    if (digests_.empty()) {
-        return;
-    }
     constexpr std::string_view kScheme = "Bearer ";
     if (authorization.size() < kScheme.size() ||
         strncasecmp(authorization.data(), kScheme.data(), kScheme.size()) != 0) {
@@ -104,6 +96,34 @@ TlsIdentity::TlsIdentity(const std::string& certificate_path, const std::string&
         SSL_CTX_check_private_key(context.get()) != 1) {
         fail_tls(key_path + " is not the unencrypted PEM key of " + certificate_path);
     }
+}
+
+Credentials::Credentials(CredentialFiles files) : files_(std::move(files)) {
+    reload();
+}
+
+void Credentials::reload() {
+    const auto tokens = files_.tokens.empty() ? nullptr : std::make_shared<Tokens>(files_.tokens);
+    const auto tls =
+        files_.certificate.empty() ? nullptr : std::make_shared<TlsIdentity>(files_.certificate, files_.key);
+    const std::lock_guard lock(mutex_);
+    tokens_ = tokens;
+    tls_ = tls;
+}
+
+void Credentials::check(std::string_view authorization) const {
+    if (files_.tokens.empty()) {
+        return;
+    }
+    std::unique_lock lock(mutex_);
+    const auto tokens = tokens_;
+    lock.unlock();
+    tokens->check(authorization);
+}
+
+std::shared_ptr<const TlsIdentity> Credentials::tls() const {
+    const std::lock_guard lock(mutex_);
+    return tls_;
 }
 
 }  // namespace idgen::gateway

@@ -1,10 +1,11 @@
-// The secrets that the gateway reads at start. The constructors throw std::runtime_error.
+// The secrets that the gateway reads at start and on SIGHUP. Reading throws std::runtime_error.
 #pragma once
 
 #include <openssl/ossl_typ.h>
 
 #include <array>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +15,6 @@ namespace idgen::gateway {
 // The bearer tokens that admit a client.
 class Tokens {
 public:
-    // Admits everyone.
-    Tokens() = default;
     // Reads a token from each line that is not blank.
     explicit Tokens(const std::string& path);
 
@@ -37,6 +36,32 @@ struct TlsIdentity {
     std::string certificate_pem;
     std::string key_pem;
     std::shared_ptr<SSL_CTX> context;
+};
+
+// An empty path stands for none.
+struct CredentialFiles {
+    std::string tokens;
+    std::string certificate;
+    std::string key;
+};
+
+// The tokens and the certificate in force. Thread-safe.
+class Credentials {
+public:
+    explicit Credentials(CredentialFiles files);
+
+    // Reads the files again. If one of them cannot be used, nothing changes.
+    void reload();
+    // As Tokens::check; without a token file, it admits everyone.
+    void check(std::string_view authorization) const;
+    // Null without TLS.
+    std::shared_ptr<const TlsIdentity> tls() const;
+
+private:
+    const CredentialFiles files_;
+    mutable std::mutex mutex_;
+    std::shared_ptr<const Tokens> tokens_;
+    std::shared_ptr<const TlsIdentity> tls_;
 };
 
 }  // namespace idgen::gateway

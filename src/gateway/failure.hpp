@@ -10,6 +10,7 @@ enum class Fault {
     kInvalid,          // The request is wrong, and would be again.
     kUnauthenticated,  // Its token is missing or wrong.
     kUnavailable,      // The same request may succeed later, or at another gateway.
+    kUnfit,            // The request is sound, but cannot succeed as the gateway is set up.
     kInternal,
 };
 

@@ -1,245 +1,414 @@
 #include "gateway/http_server.hpp"
 
-#include <httplib.h>
-#include <strings.h>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <deque>
+#include <thread>
 
-#include <charconv>
-
-#include "gateway/client_socket.hpp"
+#include "gateway/limits.hpp"
+#include "gateway/log.hpp"
 
 namespace idgen::gateway {
 namespace {
 
 using namespace std::chrono_literals;
-using Outcome = httplib::Server::HandlerResponse;
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using boost::system::error_code;
+using Executor = asio::io_context::executor_type;
+using Socket = asio::basic_stream_socket<asio::ip::tcp, Executor>;
+using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
 
 // Longer than load balancers keep an idle connection, so that they are the ones to close it.
 constexpr auto kIdleTimeout = 75s;
 constexpr auto kTransferTimeout = 10s;
 constexpr auto kGoodbyeTimeout = 2s;
-constexpr std::size_t kMaxHeadBytes = std::size_t{32} * 1024;
-// Enough for the framing of a body that comes in chunks of one byte.
-constexpr std::size_t kMaxFramedBodyBytes = 8 * kMaxRequestBytes;
+// How long a client may be silent while its connection is wanted back, and how often deadlines are checked.
+constexpr auto kPatience = 500ms;
+constexpr std::uint32_t kMaxHeadBytes = 32 * 1024;
+constexpr std::size_t kReadBytes = 4096;
+constexpr int kMaxConnections = 1024;
 
-// One request and its response. The input ends when the request has taken too many bytes or too long.
-class Exchange final : public httplib::Stream {
-public:
-    Exchange(ClientSocket& client, const Listener& listener) : client_(client), listener_(listener) {}
+struct Site {
+    const Credentials& credentials;
+    HttpHandler& handler;
+    std::atomic<int> connections = 0;
+    std::atomic<bool> stopping = false;
 
-    ssize_t read(char* buffer, std::size_t size) override {
-        if (allowance == 0) {
-            return 0;
-        }
-        if (!client_.await_input(deadline_)) {
-            return -1;
-        }
-        const std::size_t taken = client_.take(buffer, std::min(size, allowance));
-        allowance -= taken;
-        return static_cast<ssize_t>(taken);
-    }
-
-    ssize_t write(const char* bytes, std::size_t size) override {
-        client_.queue({bytes, size});
-        return static_cast<ssize_t>(size);
-    }
-
-    bool is_readable() const override { return true; }
-    bool is_writable() const override { return true; }
-    void get_remote_ip_and_port(std::string&, int&) const override {}
-    void get_local_ip_and_port(std::string&, int&) const override {}
-    socket_t socket() const override { return client_.descriptor(); }
-
-    bool timed_out() const { return Clock::now() >= deadline_; }
-
-    // Decides whether the connection stays open. Asked once, so that the response says what then happens.
-    bool decide_persistence() {
-        persists = client_keeps_alive && read_to_end && !listener_.wants_connections_back();
-        return persists;
-    }
-
-    std::size_t allowance = kMaxHeadBytes;
-    bool client_keeps_alive = false;
-    // Whether the next byte from the client is known to start another request.
-    bool read_to_end = false;
-    bool persists = false;
-
-private:
-    ClientSocket& client_;
-    const Listener& listener_;
-    Deadline deadline_ = Clock::now() + kTransferTimeout;
+    // To make room for others, or to stop.
+    bool wants_connections_back() const { return stopping || connections >= kMaxConnections; }
 };
 
-// cpp-httplib passes its handlers no context, but calls them on the connection's thread.
-thread_local Exchange* current_exchange = nullptr;
-
-bool header_is(const httplib::Request& request, const char* name, const char* value) {
-    return strcasecmp(request.get_header_value(name).c_str(), value) == 0;
+std::string_view standard(boost::beast::string_view text) {
+    return {text.data(), text.size()};
 }
 
-// 0 without the header, and nothing if it is not a number.
-std::optional<std::uint64_t> content_length(const httplib::Request& request) {
-    if (!request.has_header("Content-Length")) {
-        return 0;
+// Lives while an operation is pending, and closes its socket when none is.
+class Connection : public std::enable_shared_from_this<Connection> {
+public:
+    Connection(Socket socket, Site& site)
+        : socket_(std::move(socket)), timer_(socket_.get_executor()), site_(site) {
+        ++site_.connections;
     }
-    const std::string text = request.get_header_value("Content-Length");
-    std::uint64_t length = 0;
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), length);
-    if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) {
-        return std::nullopt;
+    ~Connection() { --site_.connections; }
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+
+    void start() {
+        error_code ignored;
+        socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+        watch();
+        const auto identity = site_.credentials.tls();
+        if (!identity) {
+            return await_request(kTransferTimeout);
+        }
+        SSL_CTX_up_ref(identity->context.get());
+        asio::ssl::context context(identity->context.get());
+        tls_.emplace(socket_, context);
+        allow(kTransferTimeout);
+        tls_->async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
+            if (!error) {
+                self->await_request(kTransferTimeout);
+            }
+        });
     }
-    return length;
-}
 
-void deliver(HttpResponse from, httplib::Response& to) {
-    to.status = from.status;
-    to.body = std::move(from.body);
-    to.headers.insert(from.headers.begin(), from.headers.end());
-}
+private:
+    using Step = void (Connection::*)(error_code, std::size_t);
 
-// cpp-httplib 0.18 takes the connection's two ends as arguments; the gateway uses neither.
-template <typename Server, typename... Arguments>
-bool process(Server& server, Exchange& exchange, Arguments&&... arguments) {
-    if constexpr (requires { server.process_request(exchange, arguments...); }) {
-        return server.process_request(exchange, arguments...);
-    } else {
-        return server.process_request(exchange, "", 0, "", 0, arguments...);
+    // The one type of completion handler, as each further type makes this file much slower to compile.
+    struct Then {
+        std::shared_ptr<Connection> self;
+        Step step;
+        void operator()(error_code error, std::size_t bytes) const { (self.get()->*step)(error, bytes); }
+    };
+
+    void allow(Clock::duration time) {
+        heard_ = Clock::now();
+        deadline_ = heard_ + time;
+        expired_ = false;
+    }
+
+    void watch() {
+        timer_.expires_after(kPatience);
+        timer_.async_wait([weak = weak_from_this()](error_code /*cancelled*/) {
+            if (const auto self = weak.lock()) {
+                const auto now = Clock::now();
+                if (now >= self->deadline_ || (!self->answering_ && now >= self->heard_ + kPatience &&
+                                               self->site_.wants_connections_back())) {
+                    self->expired_ = true;
+                    error_code ignored;
+                    self->socket_.cancel(ignored);
+                }
+                self->watch();
+            }
+        });
+    }
+
+    void read(Step step) {
+        const auto space = input_.prepare(kReadBytes);
+        Then then{shared_from_this(), step};
+        tls_ ? tls_->async_read_some(space, std::move(then))
+             : socket_.async_read_some(space, std::move(then));
+    }
+
+    void write(Step step) {
+        const asio::const_buffer bytes = asio::buffer(output_);
+        Then then{shared_from_this(), step};
+        tls_ ? asio::async_write(*tls_, bytes, std::move(then))
+             : asio::async_write(socket_, bytes, std::move(then));
+    }
+
+    void await_request(Clock::duration time) {
+        parser_.emplace();
+        parser_->header_limit(kMaxHeadBytes);
+        parser_->body_limit(kMaxRequestBytes);
+        if (input_.size() > 0) {
+            return on_first_bytes({}, 0);
+        }
+        allow(time);
+        read(&Connection::on_first_bytes);
+    }
+
+    void on_first_bytes(error_code error, std::size_t bytes) {
+        if (!error) {
+            allow(kTransferTimeout);
+            on_bytes(error, bytes);
+        }
+    }
+
+    void on_bytes(error_code error, std::size_t bytes) {
+        if (expired_) {
+            return refuse(408, "The request did not arrive within 10 seconds.");
+        }
+        if (error) {
+            return refuse(400, "The request is cut short.");
+        }
+        heard_ = Clock::now();
+        input_.commit(bytes);
+        while (!parser_->is_done()) {
+            const bool in_head = !parser_->is_header_done();
+            error = input_.size() > 0 ? error_code() : http::error::need_more;
+            if (!error) {
+                input_.consume(parser_->put(input_.data(), error));
+            }
+            if (error == http::error::need_more && input_.size() <= kMaxHeadBytes) {
+                return read(&Connection::on_bytes);
+            }
+            if (error) {
+                return refuse_malformed(error, in_head);
+            }
+            if (in_head && parser_->is_header_done() && !on_head()) {
+                return;
+            }
+        }
+        answer();
+    }
+
+    // Whether to go on reading at once.
+    bool on_head() {
+        const auto& request = parser_->get();
+        const auto is_other_than = [&](http::field name, const char* value) {
+            return request.count(name) > 1 ||
+                   (request.count(name) == 1 && !boost::beast::iequals(request[name], value));
+        };
+        if (is_other_than(http::field::transfer_encoding, "chunked") ||
+            request.count(http::field::content_length) + request.count(http::field::transfer_encoding) > 1) {
+            refuse(400, "Send one valid Content-Length, or Transfer-Encoding: chunked.");
+        } else if (parser_->is_done() || request.method() != http::verb::post) {
+            answer();
+        } else if (is_other_than(http::field::content_encoding, "identity")) {
+            refuse(415, "The body must not be compressed: leave out Content-Encoding.");
+        } else if (boost::beast::iequals(request[http::field::expect], "100-continue")) {
+            output_ = "HTTP/1.1 100 Continue\r\n\r\n";
+            write(&Connection::on_continued);
+        } else {
+            return true;
+        }
+        return false;
+    }
+
+    void on_continued(error_code error, std::size_t /*bytes*/) { on_bytes(error, 0); }
+
+    void refuse_malformed(error_code error, bool in_head) {
+        const bool too_long = error == http::error::header_limit || error == http::error::need_more;
+        if (error == http::error::body_limit || (too_long && !in_head)) {
+            refuse(413, kRequestTooLarge);
+        } else if (too_long && parser_->get().target().empty()) {
+            refuse(414, "The request's URI is too long.");
+        } else if (too_long) {
+            refuse(431, "The request's headers are larger than 32 kB.");
+        } else {
+            refuse(400, "The request is not valid HTTP/1.1: " + error.message() + ".");
+        }
+    }
+
+    void refuse(int status, const std::string& detail) {
+        respond(site_.handler.refuse(status, detail), false);
+    }
+
+    Answer ask_handler(bool may_wait) const {
+        const auto& request = parser_->get();
+        const std::string_view target = standard(request.target());
+        const std::string_view path = target.substr(0, target.find('?'));
+        return site_.handler.answer(
+            {standard(request.method_string()), path, target.substr(std::min(path.size() + 1, target.size())),
+             standard(request[http::field::authorization]), request.body(), may_wait});
+    }
+
+    void answer() {
+        if (const Answer response = ask_handler(false)) {
+            return respond(*response, parser_->is_done());
+        }
+        answering_ = true;
+        deadline_ = Deadline::max();
+        if (!worker_) {
+            worker_.emplace(1);
+        }
+        // The worker hands its reference back, since a connection that ended there would join its own thread.
+        asio::post(*worker_, [self = shared_from_this(), loop = socket_.get_executor()]() mutable {
+            Answer response = self->ask_handler(true);
+            asio::post(loop, [back = std::move(self), ready = std::move(response)] {
+                back->respond(ready.value(), back->parser_->is_done());
+            });
+        });
+    }
+
+    // Unless the request was read to its end, the next byte is not known to start another.
+    void respond(const HttpResponse& response, bool read_to_end) {
+        const auto& request = parser_->get();
+        const bool persists = read_to_end && request.version() == 11 && parser_->keep_alive() &&
+                              !site_.wants_connections_back();
+        output_.assign("HTTP/1.1 ")
+            .append(std::to_string(response.status))
+            .append(" ")
+            .append(standard(http::obsolete_reason(static_cast<http::status>(response.status))))
+            .append("\r\nCache-Control: no-store\r\nContent-Type: ")
+            .append(response.content_type)
+            .append("\r\nContent-Length: ")
+            .append(std::to_string(response.body.size()))
+            .append(response.header.empty() ? "" : "\r\n")
+            .append(response.header)
+            .append(persists ? "\r\nKeep-Alive: timeout=75\r\n\r\n" : "\r\nConnection: close\r\n\r\n");
+        static_assert(kIdleTimeout == 75s);
+        if (request.method() != http::verb::head) {
+            output_ += response.body;
+        }
+        answering_ = true;
+        allow(kTransferTimeout);
+        write(persists ? &Connection::on_sent : &Connection::on_last_sent);
+    }
+
+    void on_sent(error_code error, std::size_t /*bytes*/) {
+        answering_ = false;
+        if (output_.size() > kReadBytes) {
+            std::string().swap(output_);
+        }
+        if (!error) {
+            await_request(kIdleTimeout);
+        }
+    }
+
+    // Closing a socket with unread input resets it, which can destroy a response that the client has yet to
+    // read. So input is discarded until the client is done.
+    void on_last_sent(error_code error, std::size_t /*bytes*/) {
+        answering_ = false;
+        allow(kGoodbyeTimeout);
+        if (tls_ && !error) {
+            SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);  // Do not wait for the client's.
+            tls_->async_shutdown([self = shared_from_this()](error_code /*error*/) { self->say_goodbye(); });
+        } else if (!error) {
+            say_goodbye();
+        }
+    }
+
+    void say_goodbye() {
+        error_code error;
+        socket_.shutdown(Socket::shutdown_send, error);
+        input_.clear();
+        discard(error, 0);
+    }
+
+    void discard(error_code error, std::size_t /*bytes*/) {
+        if (!error && !expired_) {
+            heard_ = Clock::now();
+            socket_.async_read_some(input_.prepare(kMaxHeadBytes),
+                                    Then{shared_from_this(), &Connection::discard});
+        }
+    }
+
+    Socket socket_;
+    Timer timer_;
+    Site& site_;
+    std::optional<asio::ssl::stream<Socket&>> tls_;
+    std::optional<asio::thread_pool> worker_;
+    boost::beast::flat_buffer input_;
+    std::optional<http::request_parser<http::string_body>> parser_;
+    std::string output_;
+    Clock::time_point heard_;
+    Deadline deadline_;
+    bool expired_ = false;
+    bool answering_ = false;
+};
+
+void run_loop(asio::io_context& loop) {
+    while (!loop.stopped()) {
+        try {
+            loop.run();
+        } catch (const std::exception& error) {
+            log(std::string("dropped a connection: ") + error.what());
+        }
     }
 }
 
 }  // namespace
 
-class HttpServer::Protocol : public httplib::Server {
+class HttpServer::Listener {
 public:
-    using Server::process_request;
-
-    Protocol(std::shared_ptr<SSL_CTX> tls, RestApi& api) : tls_(std::move(tls)), api_(api) {
-        set_pre_routing_handler(
-            [this](const auto& request, auto& response) { return on_head(request, response); });
-        Post(R"([\s\S]*)",
-             [this](const httplib::Request& request, httplib::Response& response,
-                    const httplib::ContentReader& reader) { deliver(on_body(request, reader), response); });
-        set_error_handler(
-            HandlerWithResponse([this](const auto&, auto& response) { return on_error(response); }));
-        set_post_routing_handler([](const auto&, auto& response) { announce_persistence(response); });
-    }
-
-    void serve(int socket, const Listener& listener) {
-        ClientSocket client(socket, tls_.get(), listener);
-        for (Clock::duration patience = kTransferTimeout; client.await_input(Clock::now() + patience);
-             patience = kIdleTimeout) {
-            Exchange exchange(client, listener);
-            current_exchange = &exchange;
-            bool closed = false;
-            const bool answered = process(*this, exchange, false, closed, prepare);
-            current_exchange = nullptr;
-            if (!client.flush(Clock::now() + kTransferTimeout) || !answered) {
-                return;
-            }
-            if (!exchange.persists) {
-                client.say_goodbye(Clock::now() + kGoodbyeTimeout);
-                return;
-            }
+    Listener(const Address& address, const Credentials& credentials, HttpHandler& handler)
+        : site_{credentials, handler} {
+        asio::ip::tcp::endpoint endpoint;
+        std::memcpy(endpoint.data(), address.data(), address.size());
+        try {
+            acceptor_.emplace(loops_.front().get_executor(), endpoint);
+        } catch (const boost::system::system_error& error) {
+            throw std::runtime_error("cannot listen on " + address.to_string() + ": " +
+                                     error.code().message());
+        }
+        port = acceptor_->local_endpoint().port();
+        for (asio::io_context& loop : loops_) {
+            guards_.emplace_back(loop.get_executor());
+        }
+        accept();
+        for (asio::io_context& loop : loops_) {
+            threads_.emplace_back(run_loop, std::ref(loop));
         }
     }
+
+    void stop() {
+        if (!site_.stopping.exchange(true)) {
+            asio::post(loops_.front(), [this] { acceptor_->close(); });
+        }
+    }
+
+    int port = 0;
 
 private:
-    // Keeps cpp-httplib from reading a body as a form, from sending part of a response, and from compressing
-    // it, which takes far longer than making the IDs.
-    static void prepare(httplib::Request& request) {
-        request.headers.erase("Content-Type");
-        request.headers.erase("Accept-Encoding");
-        request.ranges.clear();
-        current_exchange->allowance = kMaxFramedBodyBytes;
-        current_exchange->client_keeps_alive =
-            request.version == "HTTP/1.1" && !header_is(request, "Connection", "close");
-    }
-
-    // Answers every request but a POST with a body that may be acceptable.
-    Outcome on_head(const httplib::Request& request, httplib::Response& response) {
-        const auto length = content_length(request);
-        const bool chunked = request.has_header("Transfer-Encoding");
-        const bool has_body = chunked || length != 0U;
-        if (!length || (chunked && !header_is(request, "Transfer-Encoding", "chunked")) ||
-            request.headers.count("Content-Length") + request.headers.count("Transfer-Encoding") > 1) {
-            deliver(api_.refuse(400, "Send one valid Content-Length, or Transfer-Encoding: chunked."),
-                    response);
-        } else if (*length > kMaxRequestBytes) {
-            deliver(api_.refuse(413, kRequestTooLarge), response);
-        } else if (has_body && request.has_header("Content-Encoding") &&
-                   (request.headers.count("Content-Encoding") > 1 ||
-                    !header_is(request, "Content-Encoding", "identity"))) {
-            deliver(api_.refuse(415, "The body must not be compressed: leave out Content-Encoding."),
-                    response);
-        } else if (has_body && request.method == "POST") {
-            return Outcome::Unhandled;
+    void accept() {
+        if (!acceptor_->is_open()) {
+            guards_.clear();
+        } else if (site_.connections >= kMaxConnections) {
+            accept_later();
         } else {
-            current_exchange->read_to_end = !has_body;
-            deliver(answer(request, ""), response);
-        }
-        return Outcome::Handled;
-    }
-
-    HttpResponse on_body(const httplib::Request& request, const httplib::ContentReader& reader) {
-        std::string body;
-        current_exchange->read_to_end = reader([&](const char* bytes, std::size_t size) {
-            body.append(bytes, size);
-            return body.size() <= kMaxRequestBytes;
-        });
-        if (current_exchange->read_to_end) {
-            return answer(request, body);
-        }
-        if (body.size() > kMaxRequestBytes || current_exchange->allowance == 0) {
-            return api_.refuse(413, kRequestTooLarge);
-        }
-        return refuse_unreadable("The request's body is cut short or wrongly chunked.");
-    }
-
-    // Gives a problem document to the errors that cpp-httplib finds itself.
-    Outcome on_error(httplib::Response& response) {
-        if (response.body.empty()) {
-            if (response.status == 414) {
-                deliver(api_.refuse(414, "The request's URI is too long."), response);
-            } else if (current_exchange->allowance == 0) {
-                deliver(api_.refuse(431, "The request's headers are larger than 32 kB."), response);
-            } else {
-                deliver(refuse_unreadable("The request's line or headers are not valid HTTP/1.1."), response);
-            }
-            response.set_header("Content-Length", std::to_string(response.body.size()));
-        }
-        return Outcome::Unhandled;
-    }
-
-    HttpResponse refuse_unreadable(const char* detail) {
-        return current_exchange->timed_out()
-                   ? api_.refuse(408, "The request did not arrive within 10 seconds.")
-                   : api_.refuse(400, detail);
-    }
-
-    HttpResponse answer(const httplib::Request& request, std::string_view body) {
-        return api_.answer(
-            {request.method, request.path, request.params, request.get_header_value("Authorization"), body});
-    }
-
-    static void announce_persistence(httplib::Response& response) {
-        response.headers.erase("Connection");
-        response.headers.erase("Keep-Alive");
-        response.headers.erase("Accept-Ranges");
-        if (current_exchange->decide_persistence()) {
-            response.set_header("Keep-Alive", "timeout=" + std::to_string(kIdleTimeout.count()));
-        } else {
-            response.set_header("Connection", "close");
+            const Executor loop = loops_[accepted_++ % loops_.size()].get_executor();
+            acceptor_->async_accept(loop, [this, loop](error_code error, Socket socket) {
+                if (!error) {
+                    asio::post(loop, [connection = std::make_shared<Connection>(std::move(socket), site_)] {
+                        connection->start();
+                    });
+                    return accept();
+                }
+                if (!site_.stopping) {  // Out of descriptors or memory, until some connection ends.
+                    log("cannot accept a connection: " + error.message());
+                }
+                accept_later();
+            });
         }
     }
 
-    std::shared_ptr<SSL_CTX> tls_;
-    RestApi& api_;
+    void accept_later() {
+        pause_.expires_after(50ms);
+        pause_.async_wait([this](error_code /*error*/) { accept(); });
+    }
+
+    Site site_;
+    std::deque<asio::io_context> loops_ =
+        std::deque<asio::io_context>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+    std::vector<asio::executor_work_guard<Executor>> guards_;
+    std::optional<asio::basic_socket_acceptor<asio::ip::tcp, Executor>> acceptor_;
+    Timer pause_{loops_.front()};
+    std::size_t accepted_ = 0;
+    // Last, so that they are joined first. Each ends with its last connection.
+    std::vector<std::jthread> threads_;
 };
 
-HttpServer::HttpServer(const Address& address, const std::optional<TlsIdentity>& tls, RestApi& api)
-    : protocol_(std::make_unique<Protocol>(tls ? tls->context : nullptr, api)),
-      listener_(address,
-                [this](int socket, const Listener& listener) { protocol_->serve(socket, listener); }) {}
+HttpServer::HttpServer(const Address& address, const Credentials& credentials, HttpHandler& handler)
+    : listener_(std::make_unique<Listener>(address, credentials, handler)),
+      address_(address.with_port(listener_->port)) {}
 
-HttpServer::~HttpServer() = default;
+HttpServer::~HttpServer() {
+    stop_accepting();
+}
+
+void HttpServer::stop_accepting() {
+    listener_->stop();
+}
 
 }  // namespace idgen::gateway

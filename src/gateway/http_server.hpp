@@ -1,31 +1,63 @@
-// HTTP/1.1 for the REST routes.
+// HTTP/1.1, with Boost.Asio's sockets and TLS and Boost.Beast's parser.
 //
-// cpp-httplib parses requests and writes responses, but over this program's Listener and ClientSocket. Its
-// own transport lets a few idle clients occupy a fixed pool of threads, puts no bound on the size of a
-// request's head or the time that it takes, and reads the rest of a refused body as the next request.
+// A thread for each core serves its share of the connections. A request whose answer may have to wait moves
+// to a thread of its connection's own, so that it holds up no other.
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
-#include "gateway/listener.hpp"
-#include "gateway/rest_api.hpp"
+#include "gateway/address.hpp"
+#include "gateway/credentials.hpp"
 
 namespace idgen::gateway {
+
+// The path and the query are still percent-encoded.
+struct HttpRequest {
+    std::string_view method;
+    std::string_view path;
+    std::string_view query;
+    std::string_view authorization;
+    std::string_view body;
+    bool may_wait;
+};
+
+struct HttpResponse {
+    int status;
+    std::string_view content_type;
+    std::string body;
+    // One more, as "Name: value".
+    std::string_view header{};
+};
+
+// Nothing stands for "ask again, with may_wait".
+using Answer = std::optional<HttpResponse>;
+
+class HttpHandler {
+public:
+    virtual ~HttpHandler() = default;
+
+    virtual Answer answer(const HttpRequest& request) = 0;
+    // The answer to a request that could not be read.
+    virtual HttpResponse refuse(int status, const std::string& detail) = 0;
+};
 
 class HttpServer {
 public:
     // Serves from now on. Throws std::runtime_error if it cannot listen.
-    HttpServer(const Address& address, const std::optional<TlsIdentity>& tls, RestApi& api);
+    HttpServer(const Address& address, const Credentials& credentials, HttpHandler& handler);
     // Answers the requests in progress first.
     ~HttpServer();
 
-    const Address& address() const { return listener_.address(); }
-    void stop_accepting() { listener_.stop(); }
+    const Address& address() const { return address_; }
+    void stop_accepting();
 
 private:
-    class Protocol;
-    std::unique_ptr<Protocol> protocol_;
-    Listener listener_;
+    class Listener;
+    std::unique_ptr<Listener> listener_;
+    Address address_;
 };
 
 }  // namespace idgen::gateway

@@ -1,4 +1,4 @@
-// idgen-gateway: serves the extension's IDs over REST and gRPC, until SIGTERM or SIGINT.
+// idgen-gateway: serves IDs over REST and gRPC, until SIGTERM or SIGINT. SIGHUP reloads the credentials.
 #include <sys/resource.h>
 
 #include <csignal>
@@ -7,21 +7,24 @@
 #include <mutex>
 #include <thread>
 
+#include "gateway/database_source.hpp"
 #include "gateway/grpc_server.hpp"
 #include "gateway/http_server.hpp"
 #include "gateway/log.hpp"
 #include "gateway/options.hpp"
+#include "gateway/rest_api.hpp"
 
 namespace idgen::gateway {
 namespace {
 
 // Call before any thread starts, so that all of them inherit the mask.
-sigset_t block_stop_signals() {
+sigset_t block_signals() {
     std::signal(SIGPIPE, SIG_IGN);
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     return signals;
 }
@@ -37,10 +40,10 @@ void raise_descriptor_limit() {
 // Keeps the gauge current, and logs when the status changes.
 class HealthWatch {
 public:
-    HealthWatch(IdService& ids, Metrics& metrics) : ids_(ids), metrics_(metrics) {}
+    HealthWatch(IdSource& source, Metrics& metrics) : source_(source), metrics_(metrics) {}
 
     bool check() {
-        const Health health = ids_.health();
+        const Health health = source_.examine();
         if (health.status != status_) {
             std::string line = "health: " + health.status + (status_.empty() ? "" : " (was " + status_ + ")");
             for (const std::string& problem : health.problems) {
@@ -54,31 +57,47 @@ public:
     }
 
 private:
-    IdService& ids_;
+    IdSource& source_;
     Metrics& metrics_;
     std::string status_;
 };
 
+void reload(Credentials& credentials, std::optional<GrpcServer>& grpc) {
+    static int reloads = 0;  // Numbered, as the log leaves out a line that it has just written.
+    const std::string name = "reload " + std::to_string(++reloads);
+    try {
+        credentials.reload();
+        if (const auto tls = credentials.tls(); tls && grpc) {
+            grpc->use_certificate(*tls);
+        }
+        log(name + " is done");
+    } catch (const std::exception& error) {
+        log(name + " failed, so the old tokens and certificate stay: " + error.what());
+    }
+}
+
 void serve(const Options& options) {
-    const sigset_t stop_signals = block_stop_signals();
+    const sigset_t signals = block_signals();
     raise_descriptor_limit();
-    Pool pool(options.database);
-    Metrics metrics(pool);
-    IdService ids(pool);
-    RestApi rest(ids, options.tokens, metrics);
-    HealthWatch watch(ids, metrics);
+    Credentials credentials(options.credentials);
+    const std::unique_ptr<IdSource> source =
+        options.local ? open_local_source(*options.local) : open_database_source(options.database);
+    Metrics metrics;
+    IdService ids(*source, options.timeout);
+    RestApi rest(ids, credentials, metrics);
+    HealthWatch watch(*source, metrics);
     watch.check();
 
     std::optional<HttpServer> http;
     std::optional<GrpcServer> grpc;
     std::string listening = "listening on";
     if (options.http) {
-        http.emplace(*options.http, options.tls, rest);
-        listening += (options.tls ? " https://" : " http://") + http->address().to_string();
+        http.emplace(*options.http, credentials, rest);
+        listening += (credentials.tls() ? " https://" : " http://") + http->address().to_string();
     }
     if (options.grpc) {
-        grpc.emplace(*options.grpc, options.tls, ids, options.tokens, metrics);
-        listening += (options.tls ? " grpcs://" : " grpc://") + grpc->address().to_string();
+        grpc.emplace(*options.grpc, credentials, ids, metrics);
+        listening += (credentials.tls() ? " grpcs://" : " grpc://") + grpc->address().to_string();
     }
     log(listening);
 
@@ -93,8 +112,9 @@ void serve(const Options& options) {
             }
         }
     });
-    int received = 0;
-    sigwait(&stop_signals, &received);
+    for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
+        reload(credentials, grpc);
+    }
     still_running.unlock();
     log("stopping");
     if (http) {

@@ -1,66 +1,79 @@
 #include "gateway/metrics.hpp"
 
-#include <sstream>
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <mutex>
 
 namespace idgen::gateway {
+namespace {
 
-void Metrics::count_request(std::string_view protocol, std::string_view operation, std::string_view code,
-                            Clock::time_point started) {
-    const double seconds = std::chrono::duration<double>(Clock::now() - started).count();
-    const std::string labels =
-        "protocol=\"" + std::string(protocol) + "\",operation=\"" + std::string(operation) + "\"";
-    const std::lock_guard lock(mutex_);
-    Operation& totals = by_labels_[labels];
-    ++totals.by_code[std::string(code)];
-    ++totals.count;
-    totals.seconds += seconds;
-    for (std::size_t bucket = 0; bucket < kBucketSeconds.size(); ++bucket) {
-        totals.within[bucket] += seconds <= kBucketSeconds[bucket] ? 1U : 0U;
+constexpr std::array kProtocolNames{"http", "grpc"};
+constexpr std::array kBucketSeconds{0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
+                                    0.05,   0.1,     0.25,   0.5,   1.0,    2.5,   5.0};
+
+}  // namespace
+
+struct Metrics::Series {
+    template <typename Builder>
+    auto& family(Builder builder, const std::string& name, const char* help) {
+        return builder.Name("idgen_gateway_" + name).Help(help).Register(registry);
+    }
+
+    prometheus::Registry registry;
+    std::array<prometheus::Counter*, kProtocolNames.size()> ids{};
+    // Finding a series by its labels takes longer than making an ID.
+    std::mutex mutex;
+    std::map<std::tuple<Protocol, std::string_view, std::string>,
+             std::pair<prometheus::Counter*, prometheus::Histogram*>>
+        requests;
+};
+
+Metrics::Metrics() : series_(std::make_unique<Series>()) {
+    auto& ids = series_->family(prometheus::BuildCounter(), "ids_total", "IDs made for clients.");
+    for (const Protocol protocol : {kHttp, kGrpc}) {
+        series_->ids[protocol] = &ids.Add({{"protocol", kProtocolNames[protocol]}});
     }
 }
 
-std::string Metrics::render() const {
-    std::ostringstream out;
-    out.precision(15);
-    std::string name;
-    const auto family = [&](const char* suffix, const char* type, const char* help) {
-        name = std::string("idgen_gateway_") + suffix;
-        out << "# HELP " << name << ' ' << help << "\n# TYPE " << name << ' ' << type << '\n';
-    };
+Metrics::~Metrics() = default;
 
-    family("serving", "gauge", "1 if the last health check found that IDs can be made.");
-    out << name << ' ' << serving << '\n';
-    family("ids_total", "counter", "IDs made for clients.");
-    out << name << "{protocol=\"http\"} " << http_ids << '\n';
-    out << name << "{protocol=\"grpc\"} " << grpc_ids << '\n';
-    family("open_streams", "gauge", "StreamIds calls in progress.");
-    out << name << ' ' << open_streams << '\n';
-
-    const Pool::Usage usage = pool_.usage();
-    family("pool_connections", "gauge", "Open connections to the database.");
-    out << name << "{state=\"idle\"} " << usage.idle << '\n';
-    out << name << "{state=\"busy\"} " << usage.busy << '\n';
-    family("pool_waiting", "gauge", "Requests waiting for a connection to the database.");
-    out << name << ' ' << usage.waiting << '\n';
-
-    const std::lock_guard lock(mutex_);
-    family("requests_total", "counter", "Requests answered.");
-    for (const auto& [labels, totals] : by_labels_) {
-        for (const auto& [code, count] : totals.by_code) {
-            out << name << '{' << labels << ",code=\"" << code << "\"} " << count << '\n';
-        }
+void Metrics::count_request(Protocol protocol, std::string_view operation, std::string code,
+                            Clock::time_point started) {
+    const double seconds = std::chrono::duration<double>(Clock::now() - started).count();
+    const std::lock_guard lock(series_->mutex);
+    auto& [count, duration] = series_->requests[{protocol, operation, code}];
+    if (count == nullptr) {
+        prometheus::Labels labels{{"protocol", kProtocolNames[protocol]},
+                                  {"operation", std::string(operation)}};
+        duration = &series_
+                        ->family(prometheus::BuildHistogram(), "request_duration_seconds",
+                                 "Time from a whole request to its answer.")
+                        .Add(labels, prometheus::Histogram::BucketBoundaries(kBucketSeconds.begin(),
+                                                                             kBucketSeconds.end()));
+        labels.emplace("code", std::move(code));
+        count =
+            &series_->family(prometheus::BuildCounter(), "requests_total", "Requests answered.").Add(labels);
     }
-    family("request_duration_seconds", "histogram", "Time from a whole request to its answer.");
-    for (const auto& [labels, totals] : by_labels_) {
-        for (std::size_t bucket = 0; bucket < kBucketSeconds.size(); ++bucket) {
-            out << name << "_bucket{" << labels << ",le=\"" << kBucketSeconds[bucket] << "\"} "
-                << totals.within[bucket] << '\n';
-        }
-        out << name << "_bucket{" << labels << ",le=\"+Inf\"} " << totals.count << '\n';
-        out << name << "_sum{" << labels << "} " << totals.seconds << '\n';
-        out << name << "_count{" << labels << "} " << totals.count << '\n';
+    count->Increment();
+    duration->Observe(seconds);
+}
+
+void Metrics::count_ids(Protocol protocol, std::int64_t count) {
+    series_->ids[protocol]->Increment(static_cast<double>(count));
+}
+
+std::string Metrics::render(std::vector<Gauge> gauges) {
+    gauges.push_back(
+        {"serving", "1 if the last health check found that IDs can be made.", serving ? 1.0 : 0.0});
+    gauges.push_back({"open_streams", "StreamIds calls in progress.", static_cast<double>(open_streams)});
+    for (const Gauge& gauge : gauges) {
+        series_->family(prometheus::BuildGauge(), gauge.name, gauge.help).Add(gauge.labels).Set(gauge.value);
     }
-    return out.str();
+    return prometheus::TextSerializer().Serialize(series_->registry.Collect());
 }
 
 }  // namespace idgen::gateway

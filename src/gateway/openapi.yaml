@@ -3,7 +3,7 @@ info:
   title: idgen-gateway
   version: "1"
   description: >-
-    IDs from PostgreSQL's idgen extension. IDs are JSON strings, since many are too large for a JSON number.
+    Unique IDs. IDs are JSON strings, since many are too large for a JSON number.
     Times are UTC, with milliseconds. Every request is safe to repeat. A request's body may be 64 kB at most,
     and must not be compressed.
 servers:
@@ -25,6 +25,8 @@ paths:
               additionalProperties: false
               properties:
                 format: {$ref: "#/components/schemas/Format"}
+                shard: {$ref: "#/components/schemas/Shard"}
+                prefix: {$ref: "#/components/schemas/Prefix"}
       responses:
         "200":
           description: The new ID.
@@ -34,6 +36,7 @@ paths:
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Unfit"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
 
@@ -52,6 +55,8 @@ paths:
               properties:
                 count: {type: integer, minimum: 1, maximum: 10000}
                 format: {$ref: "#/components/schemas/Format"}
+                shard: {$ref: "#/components/schemas/Shard"}
+                prefix: {$ref: "#/components/schemas/Prefix"}
       responses:
         "200":
           description: All of the IDs, in the order in which they were made.
@@ -61,6 +66,7 @@ paths:
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Unfit"}
         "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
 
@@ -88,13 +94,12 @@ paths:
               schema: {$ref: "#/components/schemas/IdInfo"}
         "400": {$ref: "#/components/responses/BadRequest"}
         "401": {$ref: "#/components/responses/Unauthorized"}
-        "503": {$ref: "#/components/responses/Unavailable"}
         default: {$ref: "#/components/responses/Other"}
 
   /api/v1/health:
     get:
       operationId: Health
-      summary: Ask the database whether it can make IDs
+      summary: Ask whether IDs can be made
       responses:
         "200":
           description: The status is healthy or warning.
@@ -107,6 +112,19 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Health"}
+        default: {$ref: "#/components/responses/Other"}
+
+  /livez:
+    get:
+      operationId: Live
+      summary: Ask whether the gateway is running
+      security: []
+      responses:
+        "200":
+          description: It is, whether or not it can make IDs.
+          content:
+            text/plain:
+              schema: {type: string}
         default: {$ref: "#/components/responses/Other"}
 
   /metrics:
@@ -150,9 +168,20 @@ components:
       default: snowflake
       description: A name from the view idgen_formats, or a Snowflake layout.
       examples: [snowflake, uuid_v7, ulid, epoch=2025-01-01 time=41 node=10 sequence=12]
+    Shard:
+      type: integer
+      minimum: 0
+      description: >-
+        Only with instagram and smalltimeid, which need it where IDs are made in process. One gateway or server
+        at a time may generate for a shard.
+    Prefix:
+      type: string
+      maxLength: 63
+      description: Only with typeid.
+      examples: [user]
     Generator:
       type: string
-      description: The database server's generator_id.
+      description: The node that made the IDs.
       examples: [dc1-worker3]
     NewId:
       type: object
@@ -164,7 +193,7 @@ components:
         timestamp:
           type: string
           format: date-time
-          description: The time in the ID, or the database's time if the format holds none.
+          description: The time in the ID, or the present time if the format holds none.
     Batch:
       type: object
       required: [ids, count, generator]
@@ -180,7 +209,9 @@ components:
         format: {type: string, description: What the ID was read as.}
         components:
           type: object
-          description: The time, null if the format holds none, and the format's own fields.
+          description: >-
+            The time, null if the format holds none, and the format's own fields. A field of bytes, such as
+            randomness, starts with \x, and comes again as plain hex in randomness_hex.
           required: [timestamp, timestamp_human]
           additionalProperties: true
           properties:
@@ -196,8 +227,8 @@ components:
         clock_offset_ms:
           type: [integer, "null"]
           format: int64
-          description: How far the newest ID is ahead of the database's clock.
-        uptime_seconds: {type: [integer, "null"], format: int64, description: "The generator's, not the gateway's."}
+          description: How far the newest ID is ahead of the database's clock. Null where IDs are made in process.
+        uptime_seconds: {type: [integer, "null"], format: int64, description: "That of the database, if IDs come from one."}
         problems: {type: array, items: {type: string}}
     Problem:
       type: object
@@ -211,7 +242,7 @@ components:
 
   responses:
     BadRequest:
-      description: The JSON, format, count or ID is not valid.
+      description: The JSON, format, count, shard, prefix or ID is not valid.
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -225,8 +256,13 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Unfit:
+      description: This gateway cannot make these IDs however often it is asked, as when its node is too wide.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
     Unavailable:
-      description: The database is down, slow, or cannot make these IDs now, as when its clock is behind.
+      description: These IDs cannot be made now, as when the lease has ended, the clock is behind or the database is down.
       headers:
         Retry-After:
           schema: {type: integer}

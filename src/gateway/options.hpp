@@ -6,16 +6,19 @@
 
 #include "gateway/address.hpp"
 #include "gateway/credentials.hpp"
+#include "gateway/local_source.hpp"
 #include "gateway/session.hpp"
 
 namespace idgen::gateway {
 
 struct Options {
+    // Set if IDs are made in process; otherwise they come from the database.
+    std::optional<LocalOptions> local;
     DatabaseOptions database;
+    std::chrono::milliseconds timeout;
     std::optional<Address> http;
     std::optional<Address> grpc;
-    Tokens tokens;
-    std::optional<TlsIdentity> tls;
+    CredentialFiles credentials;
 };
 
 // Gives an exit status instead if it has printed the help, the version or a usage error. Throws

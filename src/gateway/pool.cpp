@@ -12,13 +12,11 @@ namespace idgen::gateway {
 
 using namespace std::chrono_literals;
 
-class Pool::State {
+class Pool::State : public std::enable_shared_from_this<State> {
 public:
     explicit State(DatabaseOptions options) : options_(std::move(options)) {}
 
-    Deadline new_deadline() const { return Clock::now() + options_.timeout; }
-
-    std::unique_ptr<Session> acquire(Deadline deadline) {
+    std::unique_ptr<Session> acquire(Deadline deadline, Turn turn) {
         std::unique_lock lock(mutex_);
         if (!idle_.empty()) {
             auto session = std::move(idle_.back());
@@ -26,7 +24,7 @@ public:
             return session;
         }
         Waiter waiter;
-        waiters_.push_back(&waiter);
+        waiters_.insert(turn == Turn::kFirst ? waiters_.begin() : waiters_.end(), &waiter);
         if (open_ < options_.pool_size) {
             changed_.notify_one();
         }
@@ -50,6 +48,19 @@ public:
         open_ -= 1 + idle_.size();
         idle_.clear();
         changed_.notify_one();
+    }
+
+    void release_once_ended(std::unique_ptr<Session> session) {
+        try {
+            std::thread([self = shared_from_this(), abandoned = std::move(session)]() mutable {
+                abandoned->cancel_and_wait();
+                self->release(std::move(abandoned));
+            }).detach();
+        } catch (const std::system_error&) {  // Out of threads; the session is closed.
+            const std::lock_guard lock(mutex_);
+            --open_;
+            changed_.notify_one();
+        }
     }
 
     // Opens connections, one at a time, while requests wait and there is room.
@@ -91,7 +102,8 @@ public:
 
     Usage usage() {
         const std::lock_guard lock(mutex_);
-        return {idle_.size(), open_ - idle_.size(), waiters_.size()};
+        return {idle_.size(), open_ - idle_.size(), waiters_.size(),
+                idle_.empty() && open_ > 0 && (open_ >= options_.pool_size || !waiters_.empty())};
     }
 
 private:
@@ -108,20 +120,19 @@ private:
             return;
         }
         waiters_.front()->session = std::move(session);
-        answer_first();
+        waiters_.front()->answered.notify_one();
+        waiters_.pop_front();
     }
 
     // Those who came after the failed attempt began get another, as the server may be back by now.
     void refuse_waiters(Clock::time_point attempt_started, const Failure& failure) {
-        while (!waiters_.empty() && waiters_.front()->arrived <= attempt_started) {
-            waiters_.front()->refusal = failure.what();
-            answer_first();
-        }
-    }
-
-    void answer_first() {
-        waiters_.front()->answered.notify_one();
-        waiters_.pop_front();
+        std::erase_if(waiters_, [&](Waiter* waiter) {
+            if (waiter->arrived <= attempt_started) {
+                waiter->refusal = failure.what();
+                waiter->answered.notify_one();
+            }
+            return waiter->refusal.has_value();
+        });
     }
 
     const DatabaseOptions options_;
@@ -142,14 +153,16 @@ Pool::~Pool() {
     state_->close();
 }
 
-Rows Pool::run(const char* statement, Parameters parameters) {
+Rows Pool::run(const char* statement, Parameters parameters, Deadline deadline, Turn turn) {
     constexpr int kAttempts = 3;
-    const Deadline deadline = state_->new_deadline();
     for (int attempt = 1;; ++attempt) {
-        auto session = state_->acquire(deadline);
+        auto session = state_->acquire(deadline, turn);
         std::optional<Rows> rows;
         try {
             rows = session->run(statement, parameters, deadline);
+        } catch (const Abandoned&) {
+            state_->release_once_ended(std::move(session));
+            throw;
         } catch (...) {
             const bool again = !session->usable() && attempt < kAttempts && Clock::now() < deadline;
             state_->release(std::move(session));

@@ -13,17 +13,21 @@ public:
         std::size_t idle;
         std::size_t busy;
         std::size_t waiting;
+        // Whether a statement would now have to wait for another one to end.
+        bool saturated;
     };
+
+    enum class Turn { kLast, kFirst };
 
     explicit Pool(const DatabaseOptions& options);
     ~Pool();
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
 
-    // Runs one statement, or throws Failure within the time limit. A connection is held during this call and
-    // at no other time. If it turns out to be dead the statement runs again on a new one, which is safe: IDs
-    // that nobody received are only a gap.
-    Rows run(const char* statement, Parameters parameters);
+    // Runs one statement, or throws Failure by the deadline. If the connection turns out to be dead or
+    // read-only, the statement runs again on a new one, which is safe: IDs that nobody received are only a
+    // gap. An abandoned statement is cancelled, and its connection stays busy until it has ended.
+    Rows run(const char* statement, Parameters parameters, Deadline deadline, Turn turn = Turn::kLast);
 
     Usage usage() const;
 

@@ -1,10 +1,12 @@
 #include "gateway/rest_api.hpp"
 
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "embedded.hpp"
 #include "gateway/failure.hpp"
+#include "gateway/reading.hpp"
 
 namespace idgen::gateway {
 namespace {
@@ -14,21 +16,14 @@ using Json = nlohmann::json;
 constexpr std::string_view kInfoPrefix = "/api/v1/ids/";
 constexpr std::string_view kInfoSuffix = "/info";
 
-HttpResponse respond(int status, const char* content_type, std::string body) {
-    return {status, {{"Content-Type", content_type}, {"Cache-Control", "no-store"}}, std::move(body)};
-}
+constexpr const char* kJsonType = "application/json";
 
 // Errors quote the request, which need not be UTF-8.
-HttpResponse respond_json(const Json& body, int status = 200, const char* content_type = "application/json") {
-    HttpResponse response =
-        respond(status, content_type, body.dump(-1, ' ', false, Json::error_handler_t::replace));
-    response.body += '\n';
-    if (status == 401) {
-        response.headers.emplace_back("WWW-Authenticate", "Bearer realm=\"idgen\"");
-    } else if (status == 503) {
-        response.headers.emplace_back("Retry-After", "1");
-    }
-    return response;
+HttpResponse respond_json(const Json& body, int status = 200, const char* content_type = kJsonType) {
+    return {status, content_type, body.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n',
+            status == 401   ? "WWW-Authenticate: Bearer realm=\"idgen\""
+            : status == 503 ? "Retry-After: 1"
+                            : ""};
 }
 
 // RFC 9457. With the type about:blank, the title is the status's own phrase (section 4.2.1).
@@ -42,6 +37,7 @@ HttpResponse problem(int status, const std::string& detail) {
         {413, "Content Too Large"},
         {414, "URI Too Long"},
         {415, "Unsupported Media Type"},
+        {422, "Unprocessable Content"},
         {431, "Request Header Fields Too Large"},
         {500, "Internal Server Error"},
         {503, "Service Unavailable"},
@@ -59,6 +55,8 @@ int status_of(Fault fault) {
             return 401;
         case Fault::kUnavailable:
             return 503;
+        case Fault::kUnfit:
+            return 422;
         case Fault::kInternal:
             break;
     }
@@ -78,9 +76,12 @@ Json read_arguments(const HttpRequest& request, bool takes_count) {
     if (request.body.find('\0') != std::string_view::npos) {  // The parser would take it for the end.
         throw Failure(Fault::kInvalid, "The body is not valid JSON: it contains a NUL byte.");
     }
+    if (request.body.empty()) {
+        return {};
+    }
     Json arguments;
     try {
-        arguments = request.body.empty() ? Json::object() : Json::parse(request.body);
+        arguments = Json::parse(request.body);
     } catch (const Json::exception& error) {
         const std::string_view reason = error.what();  // "[json.exception.NAME] REASON"
         throw Failure(Fault::kInvalid,
@@ -89,31 +90,58 @@ Json read_arguments(const HttpRequest& request, bool takes_count) {
     if (!arguments.is_object()) {
         throw Failure(Fault::kInvalid, "The body must be a JSON object.");
     }
-    for (const auto& member : arguments.items()) {
-        if (member.key() != "format" && !(takes_count && member.key() == "count")) {
-            throw Failure(Fault::kInvalid, "Unknown member \"" + shorten(member.key()) +
-                                               "\"; this route takes " +
-                                               (takes_count ? "count and format." : "only format."));
+    for (const auto& [name, value] : arguments.get_ref<const Json::object_t&>()) {
+        if (name != "format" && name != "shard" && name != "prefix" && !(takes_count && name == "count")) {
+            throw Failure(Fault::kInvalid, "Unknown member \"" + shorten(name) + "\"; this route takes " +
+                                               (takes_count ? "count, " : "") + "format, shard and prefix.");
         }
     }
     return arguments;
 }
 
-std::string format_in(Json& arguments) {
-    const Json& format = arguments["format"];
-    if (!format.is_null() && !format.is_string()) {
-        throw Failure(Fault::kInvalid, "format must be a string.");
+std::string text_in(const Json& arguments, const char* name, const char* otherwise) {
+    const auto text = arguments.find(name);
+    if (text == arguments.end() || text->is_null()) {
+        return otherwise;
     }
-    return format.is_null() ? kDefaultFormat : format.get<std::string>();
+    if (!text->is_string()) {
+        throw Failure(Fault::kInvalid, std::string(name) + " must be a string.");
+    }
+    return text->get<std::string>();
 }
 
-std::int64_t count_in(Json& arguments) {
-    const Json& count = arguments["count"];
-    const double value = count.is_number() ? count.get<double>() : 0;
-    if (value < 1 || value > kMaxBatch || value != std::floor(value)) {
-        throw Failure(Fault::kInvalid, kBadCount);
+std::optional<std::int64_t> number_in(const Json& arguments, const char* name, const char* complaint) {
+    const auto number = arguments.find(name);
+    if (number == arguments.end() || number->is_null()) {
+        return std::nullopt;
+    }
+    const double value = number->is_number() ? number->get<double>() : -1;
+    if (value < 0 || value > 1e15 || value != std::floor(value)) {
+        throw Failure(Fault::kInvalid, complaint);
     }
     return static_cast<std::int64_t>(value);
+}
+
+Order order_in(const Json& arguments) {
+    return {text_in(arguments, "format", kDefaultFormat),
+            number_in(arguments, "shard", "shard must be a whole number, counted from 0."),
+            text_in(arguments, "prefix", "")};
+}
+
+// In a query, "+" stands for a space.
+std::string percent_decoded(std::string_view text, char plus) {
+    std::string decoded;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        unsigned char byte = 0;
+        if (text[i] == '%' && i + 2 < text.size() &&
+            std::from_chars(&text[i + 1], &text[i + 1] + 2, byte, 16).ptr == &text[i + 1] + 2) {
+            decoded += static_cast<char>(byte);
+            i += 2;
+        } else {
+            decoded += text[i] == '+' ? plus : text[i];
+        }
+    }
+    return decoded;
 }
 
 template <typename Value>
@@ -127,15 +155,17 @@ struct RestApi::Route {
     std::string_view method;
     std::string_view path;
     std::string_view operation;
-    HttpResponse (RestApi::*handler)(const HttpRequest&);
+    Answer (RestApi::*handler)(const HttpRequest&);
+    bool needs_token = true;
 };
 
 const RestApi::Route* RestApi::find_route(std::string_view path) {
     static constexpr Route kInfo{"GET", "/api/v1/ids/{id}/info", "ParseId", &RestApi::parse_id};
-    static constexpr std::array<Route, 5> kFixed{{
+    static constexpr std::array<Route, 6> kFixed{{
         {"POST", "/api/v1/ids", "GenerateId", &RestApi::generate_id},
         {"POST", "/api/v1/ids/batch", "GenerateBatch", &RestApi::generate_batch},
         {"GET", "/api/v1/health", "Health", &RestApi::health},
+        {"GET", "/livez", "Live", &RestApi::live, false},
         {"GET", "/metrics", "Metrics", &RestApi::metrics},
         {"GET", "/openapi.yaml", "OpenApi", &RestApi::openapi},
     }};
@@ -148,30 +178,34 @@ const RestApi::Route* RestApi::find_route(std::string_view path) {
                                                                                                    : nullptr;
 }
 
-HttpResponse RestApi::answer(const HttpRequest& request) {
+Answer RestApi::answer(const HttpRequest& request) {
     const auto started = Clock::now();
     const Route* route = find_route(request.path);
-    HttpResponse response = dispatch(route, request);
-    metrics_.count_request("http", route != nullptr ? route->operation : "none",
-                           std::to_string(response.status), started);
+    Answer response = dispatch(route, request);
+    if (response) {
+        metrics_.count_request(Metrics::kHttp, route != nullptr ? route->operation : "none",
+                               std::to_string(response->status), started);
+    }
     return response;
 }
 
 HttpResponse RestApi::refuse(int status, const std::string& detail) {
-    metrics_.count_request("http", "none", std::to_string(status), Clock::now());
+    metrics_.count_request(Metrics::kHttp, "none", std::to_string(status), Clock::now());
     return problem(status, detail);
 }
 
-HttpResponse RestApi::dispatch(const Route* route, const HttpRequest& request) {
+Answer RestApi::dispatch(const Route* route, const HttpRequest& request) {
     try {
-        tokens_.check(request.authorization);
+        if (route == nullptr || route->needs_token) {
+            credentials_.check(request.authorization);
+        }
         if (route == nullptr) {
             return problem(404, "There is no route " + shorten(request.path) + "; /openapi.yaml lists them.");
         }
         if (route->method != (request.method == "HEAD" ? "GET" : request.method)) {
             HttpResponse response =
                 problem(405, std::string(route->path) + " takes " + std::string(route->method) + ".");
-            response.headers.emplace_back("Allow", route->method == "GET" ? "GET, HEAD" : route->method);
+            response.header = route->method == "GET" ? "Allow: GET, HEAD" : "Allow: POST";
             return response;
         }
         return (this->*route->handler)(request);
@@ -181,50 +215,76 @@ HttpResponse RestApi::dispatch(const Route* route, const HttpRequest& request) {
     }
 }
 
-HttpResponse RestApi::generate_id(const HttpRequest& request) {
-    Json arguments = read_arguments(request, false);
-    const std::string format = format_in(arguments);
-    const NewId made = ids_.generate(format);
-    ++metrics_.http_ids;
-    return respond_json({{"id", made.id},
-                         {"format", format},
-                         {"generator", made.generator},
-                         {"timestamp", to_iso_time(made.time)}});
-}
-
-HttpResponse RestApi::generate_batch(const HttpRequest& request) {
-    Json arguments = read_arguments(request, true);
-    const std::int64_t count = count_in(arguments);
-    Batch batch = ids_.generate_batch(format_in(arguments), count);
-    metrics_.http_ids += batch.ids.size();
-    Json body{{"count", batch.ids.size()}, {"generator", batch.generator}};
-    body["ids"] =
-        Json::array_t(std::make_move_iterator(batch.ids.begin()), std::make_move_iterator(batch.ids.end()));
-    return respond_json(body);
-}
-
-HttpResponse RestApi::parse_id(const HttpRequest& request) {
-    std::optional<std::string> format;
-    for (const auto& [name, value] : request.query) {
-        if (name != "format" || format) {
-            throw Failure(Fault::kInvalid, "Unexpected query parameter \"" + shorten(name) +
-                                               "\"; this route takes only format, once.");
-        }
-        format = value;
+// This and the next write their JSON directly, since building a document takes longer than making the IDs.
+// No ID, generator or time has a character that needs escaping.
+Answer RestApi::generate_id(const HttpRequest& request) {
+    const Order order = order_in(read_arguments(request, false));
+    if (!request.may_wait && ids_.may_wait(order, 1)) {
+        return std::nullopt;
     }
-    const std::string id(request.path.substr(kInfoPrefix.size(),
-                                             request.path.size() - kInfoPrefix.size() - kInfoSuffix.size()));
-    const Reading reading = ids_.inspect(id, format);
+    const Batch made = ids_.generate(order, 1);
+    metrics_.count_ids(Metrics::kHttp, 1);
+    std::string body;
+    body.reserve(160);
+    body.append(R"({"format":)")
+        .append(order.name == order.format.name ? '"' + order.name + '"' : Json(order.name).dump())
+        .append(R"(,"generator":")")
+        .append(made.generator)
+        .append(R"(","id":")")
+        .append(made.ids)
+        .append(R"(","timestamp":")")
+        .append(to_iso_time(time_in(order.format, made.ids).value_or(made.now)))
+        .append("\"}\n");
+    return HttpResponse{200, kJsonType, std::move(body)};
+}
+
+Answer RestApi::generate_batch(const HttpRequest& request) {
+    const Json arguments = read_arguments(request, true);
+    const std::int64_t count = number_in(arguments, "count", kBadCount).value_or(0);
+    const Order order = order_in(arguments);
+    if (!request.may_wait && ids_.may_wait(order, count)) {
+        return std::nullopt;
+    }
+    const Batch batch = ids_.generate(order, count);
+    metrics_.count_ids(Metrics::kHttp, count);
+    std::string body =
+        R"({"count":)" + std::to_string(count) + R"(,"generator":")" + batch.generator + R"(","ids":[")";
+    body.reserve(body.size() + batch.ids.size() + 2 * static_cast<std::size_t>(count) + 4);
+    for (std::string_view rest = batch.ids; !rest.empty();) {
+        body += take_id(rest);
+        body += rest.empty() ? "\"]}\n" : R"(",")";
+    }
+    return HttpResponse{200, kJsonType, std::move(body)};
+}
+
+Answer RestApi::parse_id(const HttpRequest& request) {
+    constexpr std::string_view kParameter = "format=";
+    std::optional<std::string> format;
+    if (request.query.starts_with(kParameter) && request.query.find('&') == std::string_view::npos) {
+        format = percent_decoded(request.query.substr(kParameter.size()), ' ');
+    } else if (!request.query.empty()) {
+        throw Failure(Fault::kInvalid, "Unexpected query \"" + shorten(request.query) +
+                                           "\"; this route takes only format, once.");
+    }
+    const std::string id =
+        percent_decoded(request.path.substr(kInfoPrefix.size(),
+                                            request.path.size() - kInfoPrefix.size() - kInfoSuffix.size()),
+                        '+');
+    const IdInfo reading = read_id(id, format);
     Json components{{"timestamp", or_null(reading.time)},
                     {"timestamp_human", reading.time ? Json(to_iso_time(*reading.time)) : Json()}};
-    for (const Reading::Field& field : reading.fields) {
-        components[field.name] = Json::parse(std::string_view(field.json));
+    for (const IdInfo::Field& field : reading.fields) {
+        components[field.name] =
+            field.value && !field.quoted ? Json::parse(*field.value) : or_null(field.value);
     }
     return respond_json({{"id", id}, {"format", reading.format}, {"components", components}});
 }
 
-HttpResponse RestApi::health(const HttpRequest& /*request*/) {
-    const Health health = ids_.health();
+Answer RestApi::health(const HttpRequest& request) {
+    if (!request.may_wait && !ids_.source().is_local()) {
+        return std::nullopt;
+    }
+    const Health health = ids_.source().health();
     return respond_json({{"status", health.status},
                          {"generator_id", or_null(health.generator_id)},
                          {"clock_offset_ms", or_null(health.clock_offset_ms)},
@@ -233,12 +293,17 @@ HttpResponse RestApi::health(const HttpRequest& /*request*/) {
                         health.serving() ? 200 : 503);
 }
 
-HttpResponse RestApi::metrics(const HttpRequest& /*request*/) {
-    return respond(200, "text/plain; version=0.0.4; charset=utf-8", metrics_.render());
+Answer RestApi::live(const HttpRequest& /*request*/) {
+    return HttpResponse{200, "text/plain", "ok\n"};
 }
 
-HttpResponse RestApi::openapi(const HttpRequest& /*request*/) {
-    return respond(200, "application/yaml", kOpenApiText);
+Answer RestApi::metrics(const HttpRequest& /*request*/) {
+    return HttpResponse{200, "text/plain; version=0.0.4; charset=utf-8",
+                        metrics_.render(ids_.source().gauges())};
+}
+
+Answer RestApi::openapi(const HttpRequest& /*request*/) {
+    return HttpResponse{200, "application/yaml", kOpenApiText};
 }
 
 }  // namespace idgen::gateway

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "gateway/failure.hpp"
 #include "gateway/limits.hpp"
 
 namespace idgen::gateway {
@@ -20,6 +21,12 @@ struct DatabaseOptions {
     std::string conninfo;
     std::size_t pool_size = 8;
     std::chrono::milliseconds timeout{3000};
+};
+
+// A statement that was still running at its deadline.
+class Abandoned : public Failure {
+public:
+    Abandoned() : Failure(Fault::kUnavailable, "The database did not answer in time.") {}
 };
 
 // The result of a statement that succeeded.
@@ -54,17 +61,25 @@ public:
     // constant, and is prepared on first use. Throws Failure.
     Rows run(const char* statement, Parameters parameters, Deadline deadline);
 
+    // After Abandoned: cancels the statement, and waits for as long as it takes to end or for the connection
+    // to break. Closing the connection would not do, as a backend that waits for a standby does not notice.
+    void cancel_and_wait();
+
     // False after a failure that a new connection might not have.
     bool usable() const { return usable_; }
 
 private:
     Rows finish(int sent, Deadline deadline);
+    Rows await_result(Deadline deadline);
     void exchange(short events, Deadline deadline);
     [[noreturn]] void lose_connection();
     [[noreturn]] void raise(const PGresult* error);
 
     std::unique_ptr<PGconn, decltype(&PQfinish)> connection_;
     std::map<const char*, std::string> prepared_names_;
+    int names_used_ = 0;
+    Clock::time_point opened_ = Clock::now();
+    bool was_writable_ = false;
     bool usable_ = true;
 };
 

@@ -144,12 +144,12 @@ def test_reflection_describes_the_service_with_its_released_numbers(gateway):
         ("SNOWFLAKE", 0), ("UUID_V7", 1), ("ULID", 2)]
     assert {message.name: " ".join(f"{field.name}={field.number}" for field in message.field)
             for message in file.message_type} == {
-        "GenerateIdRequest": "format=1 layout=2",
+        "GenerateIdRequest": "format=1 layout=2 shard=3 prefix=4",
         "GenerateIdResponse": "id=1 id_string=2 timestamp_ms=3",
-        "GenerateBatchRequest": "count=1 format=2 layout=3",
+        "GenerateBatchRequest": "count=1 format=2 layout=3 shard=4 prefix=5",
         "GenerateBatchResponse": "ids=1 id_strings=2",
         "ParseIdRequest": "id=1 id_string=2 format=3 layout=4",
         "ParseIdResponse": "format=1 timestamp_ms=2 timestamp_human=3 components=4",
-        "StreamIdsRequest": "format=1 limit=2 layout=3",
+        "StreamIdsRequest": "format=1 limit=2 layout=3 shard=4 prefix=5",
         "Id": "id=1 id_string=2",
     }

@@ -35,6 +35,9 @@ def test_a_response_is_whole_and_plain_whatever_the_headers(gateway):
     pytest.param(POST + b"Content-Length: 70000\r\n\r\n" + NEW_ID, 413, id="a request inside a refused body"),
     pytest.param(b"PUT /metrics HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(NEW_ID) + NEW_ID, 405, id="unread body"),
     pytest.param(POST + b"Content-Length: -1\r\n\r\n", 400, id="negative length"),
+    *(pytest.param(POST + header + b'\r\n\r\n{"format":"ulid"}', 400, id=header.decode()) for header in (
+        b"Content-Length : 17", b"Content-Length\t: 17", b"Content-Length 17", b"Content-Length: 17x", b"Content-Length:",
+        b"Content-Length: 17\r\nContent-Length: 0", b"Transfer-Encoding : chunked", b"Transfer-Encoding: gzip")),
     pytest.param(POST + b"Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n{}", 400, id="two framings"),
     pytest.param(POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n", 400, id="bad chunk"),
     pytest.param(POST + b"Transfer-Encoding: chunked\r\n\r\n" + b"0" * 10 * LIMIT, 413, id="long chunk header"),

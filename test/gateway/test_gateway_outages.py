@@ -147,7 +147,7 @@ def test_a_database_that_hangs_is_given_up_on(new_server, new_gateway):
         wait_until(lambda: gateway.new_id().status == 503, "a request to time out")
         gateway.new_id().problem(503)  # By now while connecting.
         rpc_error("UNAVAILABLE", gateway.rpc.GenerateId, pb.GenerateIdRequest())
-        assert gateway.curl("/api/v1/health").status == 503
+        wait_until(lambda: gateway.curl("/api/v1/health").status == 503, "the health check to fail")
         assert stopped.stop() == 0
     expect_recovery(gateway)
 
@@ -195,7 +195,8 @@ def test_the_extension_may_arrive_late_and_move(new_gateway, shared_server, data
 
 
 def test_a_fault_of_the_server_is_not_blamed_on_the_request(gateway, new_gateway, conninfo):
-    assert "35" in gateway.new_id(format="js53").problem(503)  # Its node field holds 0 to 15.
+    assert "35" in gateway.new_id(format="js53").problem(422)  # Its node field holds 0 to 15.
+    assert "35" in rpc_error("FAILED_PRECONDITION", gateway.rpc.GenerateId, pb.GenerateIdRequest(format=pb.JS53))
     read_only = new_gateway("--database", f"{conninfo} options='-c default_transaction_read_only=on'")
     assert "read-only" in read_only.new_id().problem(503)
     read_only.new_id(format="uuid_v7").ok()

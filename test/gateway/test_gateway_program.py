@@ -170,7 +170,7 @@ def test_sigterm_finishes_requests_and_ends_idle_clients_and_streams(new_gateway
         idle.send(b"GET /metrics HTTP/1.1\r\n\r\n").reply()
         with generation_blocked(blocker):
             in_progress = threads.submit(gateway.new_id)
-            waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%idgen_inspect%'"
+            waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%idgen_generate%'"
             wait_until(lambda: shared_server.query(waiting), "the request to reach the database")
             gateway.process.terminate()
             assert idle.is_closed()
@@ -186,12 +186,13 @@ def test_the_component_installs_the_program_and_its_descriptions(tmp_path):
     build = Path(os.environ["IDGEN_GATEWAY"]).parent
     subprocess.run(["cmake", "--install", build, "--component", "gateway", "--prefix", tmp_path], check=True)
     assert {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()} == {
-        "bin/idgen-gateway", "share/idgen/idgen.proto", "share/idgen/openapi.yaml", "share/man/man1/idgen-gateway.1"}
+        "bin/idgen-gateway", "share/idgen/idgen.proto", "share/idgen/openapi.yaml", "share/man/man1/idgen-gateway.1",
+        "lib/systemd/system/idgen-gateway.service", "lib/sysusers.d/idgen-gateway.conf"}
 
 
 def test_the_demo_shows_each_route(new_server, capfd):
     demo_gateway.run(new_server())
     output = capfd.readouterr().out
     assert output.count("$ curl ") == 6
-    for shown in ('"format":"uuid_v7"', '"worker_id":0', '"count":3', '"status":400', '"uptime_seconds"'):
+    for shown in ('"format":"uuid_v7"', '"worker_id":', '"count":3', '"status":400', '"uptime_seconds"'):
         assert shown in output

@@ -89,8 +89,9 @@ def test_info_recognises_the_format(gateway, id_text, name, created):
     assert info["components"]["timestamp"] == unix_ms(created)
 
 
-def test_info_takes_a_layout(gateway):
-    components = gateway.curl(f"/api/v1/ids/{5 << 22 | 7 << 12 | 9}/info?format={quote(LAYOUT)}").ok()["components"]
+@pytest.mark.parametrize("written", [quote(LAYOUT), LAYOUT.replace(" ", "+"), LAYOUT.replace(" ", "%20")])
+def test_info_takes_a_layout(gateway, written):
+    components = gateway.curl(f"/api/v1/ids/{5 << 22 | 7 << 12 | 9}/info?format={written}").ok()["components"]
     assert (components["timestamp"], components["node_id"], components["sequence"]) == (LAYOUT_EPOCH + 5, 7, 9)
 
 
@@ -126,20 +127,22 @@ def test_health_is_the_extensions(gateway):
     ("ids/123/info?format=snowfall", None, "snowfall"),
     ("ids/123/info?fromat=ulid", None, "fromat"),
     ("ids/123%00/info", None, "NUL"),
-    ("ids/%ff/info", None, "UTF8"),
+    ("ids/%ff/info", None, "ID"),
     ("ids//info", None, "id must be"),
 ])
 def test_a_bad_request_is_told_the_cause(gateway, route, body, cause):
     assert cause in gateway.curl(f"/api/v1/{route}", body=body).problem(400)
 
 
-def test_request_text_reaches_sql_only_as_parameters(new_gateway, shared_server, database):
+def test_request_text_never_becomes_sql(new_gateway, shared_server, database):
     gateway = new_gateway("--database", f"{shared_server.conninfo(database)} options='-c log_statement=all'")
     text = "ulid'); CREATE TABLE quoted (); --"
     assert "CREATE TABLE quoted" in gateway.new_id(format=text).problem(400)
     gateway.curl(f"/api/v1/ids/{quote(text)}/info?format={quote(text)}").problem(400)
     assert shared_server.value("SELECT to_regclass('quoted')", database=database) is None
-    assert "$1 = 'ulid''); CREATE TABLE quoted (); --'" in shared_server.log()
+    gateway.new_id(format="typeid", prefix=text).problem(400)
+    gateway.new_id(format=LAYOUT).ok()
+    assert f"$1 = '{LAYOUT}'" in shared_server.log() and "CREATE TABLE quoted" not in shared_server.log()
 
 
 def test_unknown_routes_and_methods(gateway):
@@ -158,7 +161,7 @@ def test_replies_match_the_openapi_description(gateway):
     resolver = jsonschema.RefResolver.from_schema(description)
     calls = [("/api/v1/ids", {}), ("/api/v1/ids", {"format": 1}), ("/api/v1/ids", b" " * 70000),
              ("/api/v1/ids/batch", {"count": 2}), ("/api/v1/ids/{id}/info", None), ("/api/v1/health", None),
-             ("/metrics", None), ("/openapi.yaml", None)]
+             ("/livez", None), ("/metrics", None), ("/openapi.yaml", None)]
     assert {path for path, _ in calls} == description["paths"].keys()
     for path, body in calls:
         reply = gateway.curl(path.format(id=1 << 60), body=body)

@@ -1,0 +1,47 @@
+#include "gateway/reading.hpp"
+
+#include "gateway/failure.hpp"
+#include "idgen/idgen.hpp"
+
+namespace idgen::gateway {
+
+IdInfo read_id(const std::string& id, const std::optional<std::string>& format) {
+    check_text("id", id);
+    if (format) {
+        check_text("format", *format);
+    }
+    std::vector<Reading> readings;
+    try {
+        readings = inspect_id(id, format.value_or(""));
+    } catch (const Error& error) {
+        throw Failure(Fault::kInvalid, error.what());
+    }
+    const auto preferred = std::find_if(readings.begin(), readings.end(), [](const Reading& reading) {
+        return reading.format == kDefaultFormat;
+    });
+    const Reading& reading = preferred != readings.end() ? *preferred : readings.front();
+    IdInfo info{reading.format, reading.time, {}};
+    for (const Component& component : reading.components) {
+        info.fields.push_back({component.name, component.value, component.quoted});
+        if (component.value && component.value->starts_with("\\x")) {
+            info.fields.push_back({std::string(component.name) + "_hex", component.value->substr(2), true});
+        }
+    }
+    return info;
+}
+
+// A whole reading costs more than the rest of a request, so the common formats do without.
+std::optional<UnixMs> time_in(const Format& format, std::string_view id) {
+    if (format.layout) {
+        return format.layout->time_of(to_integer(id));
+    }
+    if (format.name == "uuid_v7") {
+        return UuidV7::time_of(*Uuid::from_text(id));
+    }
+    if (format.name == "ulid") {
+        return Ulid::time_of(*Ulid::from_text(id));
+    }
+    return format.time ? inspect_id(id, format.name).front().time : std::nullopt;
+}
+
+}  // namespace idgen::gateway
