@@ -29,10 +29,11 @@ BEGIN
     -- Whoever sets a lane locks this. It is a view because VACUUM and ANALYZE take the same lock on tables.
     CREATE VIEW idgen_internal.lane_lock AS SELECT 1 AS one;
 
-    -- Settings are constant functions: they cost nothing to read, and replacing one replans its callers.
-    CREATE FUNCTION idgen_internal.node() RETURNS bigint IMMUTABLE RETURN 0::bigint;
-    CREATE FUNCTION idgen_internal.stored_policy() RETURNS text IMMUTABLE RETURN NULL::text;
-    CREATE FUNCTION idgen_internal.stored_tolerance() RETURNS interval IMMUTABLE RETURN NULL::interval;
+    -- Settings are constant functions: they cost nothing to read, and replacing one replans its callers. That needs
+    -- STABLE, since a plan does not remember the IMMUTABLE functions that were evaluated for it.
+    CREATE FUNCTION idgen_internal.node() RETURNS bigint STABLE RETURN 0::bigint;
+    CREATE FUNCTION idgen_internal.stored_policy() RETURNS text STABLE RETURN NULL::text;
+    CREATE FUNCTION idgen_internal.stored_tolerance() RETURNS interval STABLE RETURN NULL::interval;
 END $state$;
 
 CREATE FUNCTION idgen_internal.release() RETURNS text STABLE PARALLEL SAFE RETURN '@release@';

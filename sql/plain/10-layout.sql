@@ -145,8 +145,7 @@ BEGIN
     RETURN CASE WHEN flaw IS NULL THEN l ELSE idgen_internal.bad_layout(input, flaw, input) END;
 END $function$;
 
--- This runs for every row, because the planner never folds a cast to a domain that has a constraint. So a preset is
--- found without the cost of SET search_path.
+-- This can run for every row, so a preset is found without the cost of SET search_path.
 CREATE FUNCTION idgen_internal.layout_of(input text) RETURNS idgen_internal.layout
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $function$
 BEGIN

@@ -7,7 +7,10 @@ CREATE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql 
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('twitter')));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('twitter'), idgen_internal.node_in(idgen_internal.preset('twitter')));
+    IF idgen_internal.is_current(drawn, idgen_internal.preset('twitter')) THEN
+        RETURN idgen_internal.id_of(drawn, idgen_internal.preset('twitter'), idgen_internal.node_in(idgen_internal.preset('twitter')));
+    END IF;
+    RETURN idgen_internal.next_slowly(drawn, idgen_internal.preset('twitter'), idgen_internal.node_in(idgen_internal.preset('twitter')));
 END $function$;
 COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'a new Snowflake ID in the twitter layout';
 
@@ -15,35 +18,39 @@ CREATE FUNCTION @extschema@.js53_nextval() RETURNS bigint LANGUAGE plpgsql STRIC
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('js53')));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('js53'), idgen_internal.node_in(idgen_internal.preset('js53')));
+    IF idgen_internal.is_current(drawn, idgen_internal.preset('js53')) THEN
+        RETURN idgen_internal.id_of(drawn, idgen_internal.preset('js53'), idgen_internal.node_in(idgen_internal.preset('js53')));
+    END IF;
+    RETURN idgen_internal.next_slowly(drawn, idgen_internal.preset('js53'), idgen_internal.node_in(idgen_internal.preset('js53')));
 END $function$;
 COMMENT ON FUNCTION @extschema@.js53_nextval() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
 
-CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout) RETURNS bigint
-LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
+-- Anyone can make up a layout for this. Only its tick and the width of its sequence reach a lane, and lane() checks those.
+CREATE FUNCTION idgen_internal.next_in(l idgen_internal.layout) RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    l idgen_internal.layout := coalesce(idgen_internal.preset(layout), idgen_internal.read_layout(layout));
     node bigint := idgen_internal.node_in(l);
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(l));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, l, node);
+    IF idgen_internal.is_current(drawn, l) THEN
+        RETURN idgen_internal.id_of(drawn, l, node);
+    END IF;
+    RETURN idgen_internal.next_slowly(drawn, l, node);
 END $function$;
+
+CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout) RETURNS bigint VOLATILE STRICT
+    RETURN idgen_internal.next_in(idgen_internal.layout_of(layout));
 COMMENT ON FUNCTION @extschema@.snowflake_nextval(@extschema@.snowflake_layout) IS 'a new Snowflake ID in the given layout';
 
 CREATE FUNCTION @extschema@.snowflake_batch(n bigint, layout @extschema@.snowflake_layout DEFAULT idgen_internal.twitter())
-RETURNS SETOF bigint LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $function$
+RETURNS SETOF bigint LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     l CONSTANT idgen_internal.layout := idgen_internal.layout_of(layout);
-    node bigint;
-    drawn bigint;
 BEGIN
     IF n < 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = format('count %s is negative', n), HINT = 'Ask for zero or more IDs.';
     END IF;
     WHILE n > 0 LOOP
-        node := coalesce(node, idgen_internal.node_in(l));
-        drawn := nextval(idgen_internal.lane(l));
-        RETURN NEXT idgen_internal.next_id(drawn, l, node);
+        RETURN NEXT idgen_internal.next_in(l);
         n := n - 1;
     END LOOP;
 END $function$;
@@ -59,7 +66,10 @@ CREATE FUNCTION @extschema@.instagram_id(shard bigint) RETURNS bigint LANGUAGE p
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane_of_shard(shard));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('instagram'), shard);
+    IF idgen_internal.is_current(drawn, idgen_internal.preset('instagram')) THEN
+        RETURN idgen_internal.id_of(drawn, idgen_internal.preset('instagram'), shard);
+    END IF;
+    RETURN idgen_internal.next_slowly(drawn, idgen_internal.preset('instagram'), shard);
 END $function$;
 COMMENT ON FUNCTION @extschema@.instagram_id(bigint) IS 'a new Instagram ID on a shard from 0 to 8191';
 

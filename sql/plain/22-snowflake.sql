@@ -93,7 +93,7 @@ CREATE FUNCTION @extschema@.instagram_parse(id bigint,
     OUT created_at timestamptz, OUT unix_ms bigint, OUT shard_id integer, OUT sequence integer)
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $function$
 DECLARE
-    fields record := @extschema@.snowflake_parse(id, 'instagram');
+    fields pg_catalog.record := @extschema@.snowflake_parse(id, 'instagram');
 BEGIN
     created_at := fields.created_at;
     unix_ms := fields.unix_ms;

@@ -1,13 +1,10 @@
 -- The uuid_v7 family. It keeps no state, so it works on standbys and in parallel queries.
 
--- `stamp` is 48 bits of milliseconds and 12 more; `rest` is the variant and the last 62 bits, as 16 hex digits.
-CREATE FUNCTION idgen_internal.uuid_v7_of(stamp bigint, rest text) RETURNS uuid IMMUTABLE PARALLEL SAFE
-    RETURN (overlay(lpad(to_hex(stamp), 15, '0') PLACING '7' FROM 13 FOR 0) || rest)::uuid;
-
--- The 12 bits are the fraction of the millisecond (RFC 9562, section 6.2, method 3): 512 / 125 is 4096 / 1000.
-CREATE FUNCTION @extschema@.uuid_v7() RETURNS uuid VOLATILE STRICT PARALLEL SAFE
-    RETURN encode(substr(int8send(0), 1, 0) || overlay(uuid_send(gen_random_uuid()) PLACING
-        substr(varbit_send(overlay((idgen_internal.clock_us() * 512 / 125)::bit(60) PLACING B'0111' FROM 49 FOR 0)), 5) FROM 1), 'hex')::uuid;
+-- The 12 bits after the version are the fraction of the millisecond (RFC 9562, section 6.2, method 3): 512 / 125 is
+-- 4096 / 1000. The variant and the 62 random bits are those of a version 4.
+CREATE FUNCTION @extschema@.uuid_v7() RETURNS uuid VOLATILE PARALLEL SAFE
+    RETURN encode(overlay(uuid_send(gen_random_uuid()) PLACING int8send(
+        overlay((idgen_internal.clock_us() * 512 / 125)::bit(60) PLACING B'0111' FROM 49 FOR 0)::bigint) FROM 1), 'hex')::uuid;
 COMMENT ON FUNCTION @extschema@.uuid_v7() IS 'a new UUID of version 7, ordered to the resolution of the clock';
 
 CREATE FUNCTION @extschema@.uuid_v7_at(t timestamptz) RETURNS uuid VOLATILE STRICT PARALLEL SAFE

@@ -1,40 +1,39 @@
 -- Crockford's Base32, as ULID and TypeID write 128 bits. A loop over the characters is slow in PL/pgSQL, so the encoder
--- works on up to seven at once, each in one byte of a bigint.
+-- works on eight at once, each in one byte of a bigint.
 
--- Moves each group of five bits of a 35-bit number into a byte of its own.
+-- Moves each group of five bits of a 40-bit number into a byte of its own.
 CREATE FUNCTION idgen_internal.spread(bits bigint) RETURNS bigint IMMUTABLE PARALLEL SAFE
-    RETURN bits + 7 * ((bits & -32) + ((bits & -1024) << 3) + ((bits & -32768) << 6) + ((bits & -1048576) << 9)
-                       + ((bits & -33554432) << 12) + ((bits & -1073741824) << 15));
+    RETURN bits + (bits >> 5) * (7::bigint << 5) + (bits >> 10) * (7::bigint << 13) + (bits >> 15) * (7::bigint << 21)
+           + (bits >> 20) * (7::bigint << 29) + (bits >> 25) * (7::bigint << 37) + (bits >> 30) * (7::bigint << 45)
+           + (bits >> 35) * (7::bigint << 53);
 
--- Turns seven bytes from 0 to 31 into their characters, after a zero byte. Adding 32 - n to a byte sets its bit 5 if it
--- is n or more, which finds the gap after "9" and the gaps at I, L, O and U.
+-- 32 in each byte that is n or more, and 0 in the others.
+CREATE FUNCTION idgen_internal.at_least(digits bigint, n integer) RETURNS bigint IMMUTABLE PARALLEL SAFE
+    RETURN (digits + (32 - n) * x'0101010101010101'::bigint) & x'2020202020202020'::bigint;
+
+-- Turns eight bytes from 0 to 31 into their characters, stepping over the gap after "9" and over I, L, O and U.
 CREATE FUNCTION idgen_internal.spell(digits bigint) RETURNS bytea IMMUTABLE PARALLEL SAFE
-    RETURN int8send(digits + x'30303030303030'::bigint + ((
-          ((digits + x'16161616161616'::bigint) & x'20202020202020'::bigint) * 7
-        + ((digits + x'0e0e0e0e0e0e0e'::bigint) & x'20202020202020'::bigint)
-        + ((digits + x'0c0c0c0c0c0c0c'::bigint) & x'20202020202020'::bigint)
-        + ((digits + x'0a0a0a0a0a0a0a'::bigint) & x'20202020202020'::bigint)
-        + ((digits + x'05050505050505'::bigint) & x'20202020202020'::bigint)) >> 5));
+    RETURN int8send(digits + x'3030303030303030'::bigint + (idgen_internal.at_least(digits, 10) >> 5) * 7
+        + ((idgen_internal.at_least(digits, 18) + idgen_internal.at_least(digits, 20) + idgen_internal.at_least(digits, 22)) >> 5)
+        + (idgen_internal.at_least(digits, 27) >> 5));
 
--- The 26 characters of five digits and three times seven.
-CREATE FUNCTION idgen_internal.spell(a bigint, b bigint, c bigint, d bigint) RETURNS text IMMUTABLE PARALLEL SAFE
-    RETURN encode(substr(idgen_internal.spell(a), 4) || substr(idgen_internal.spell(b), 2)
-                  || substr(idgen_internal.spell(c), 2) || substr(idgen_internal.spell(d), 2), 'escape');
+-- The 26 characters of a first byte and three times eight digits.
+CREATE FUNCTION idgen_internal.spell(head integer, a bigint, b bigint, c bigint) RETURNS text IMMUTABLE PARALLEL SAFE
+    RETURN encode(set_byte(set_byte('00', 0, 48 + (head >> 5)), 1, get_byte('0123456789ABCDEFGHJKMNPQRSTVWXYZ', head & 31))
+                  || idgen_internal.spell(a) || idgen_internal.spell(b) || idgen_internal.spell(c), 'escape');
 
 CREATE FUNCTION idgen_internal.to_base32(id uuid) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     bits CONSTANT bit(128) := ('x' || encode(uuid_send(id), 'hex'))::bit(128);
-    a bigint := substring(bits FROM 1 FOR 23)::bigint;
-    b bigint := substring(bits FROM 24 FOR 35)::bigint;
-    c bigint := substring(bits FROM 59 FOR 35)::bigint;
-    d bigint := substring(bits FROM 94)::bigint;
+    a bigint := substring(bits FROM 9 FOR 40)::bigint;
+    b bigint := substring(bits FROM 49 FOR 40)::bigint;
+    c bigint := substring(bits FROM 89)::bigint;
 BEGIN
     a := idgen_internal.spread(a);
     b := idgen_internal.spread(b);
     c := idgen_internal.spread(c);
-    d := idgen_internal.spread(d);
-    RETURN idgen_internal.spell(a, b, c, d);
+    RETURN idgen_internal.spell(bits::bit(8)::integer, a, b, c);
 END $function$;
 
 -- The number that up to twelve valid upper-case characters stand for.

@@ -1,6 +1,7 @@
 -- The domain ulid and its family.
 
-CREATE FUNCTION idgen_internal.is_ulid(id text) RETURNS boolean IMMUTABLE PARALLEL SAFE
+-- Trimming bytes is several times as fast as a regular expression. It is STABLE only so that it is inlined.
+CREATE FUNCTION idgen_internal.is_ulid(id text) RETURNS boolean STABLE PARALLEL SAFE
     RETURN octet_length(id) = 26 AND id COLLATE "C" < '8' AND ltrim(textsend(id), '0123456789ABCDEFGHJKMNPQRSTVWXYZ') = '';
 
 CREATE FUNCTION idgen_internal.bad_ulid(id text, detail text, hint text) RETURNS boolean
@@ -37,18 +38,29 @@ CREATE FUNCTION @extschema@.ulid_from_uuid(id uuid) RETURNS text IMMUTABLE STRIC
     RETURN idgen_internal.to_base32(id);
 COMMENT ON FUNCTION @extschema@.ulid_from_uuid(uuid) IS 'the bytes of a uuid as the text of a ULID';
 
--- The milliseconds, ten bits of their fraction (128 / 125 is 1024 / 1000), and 70 random bits. Hashing is the cheapest
--- way to get numbers out of the 122 bits that gen_random_uuid() draws afresh for every ID.
+-- Hashing is the cheapest way to get numbers out of the 122 bits that gen_random_uuid() draws afresh for every ID.
+CREATE FUNCTION idgen_internal.random_digits(random uuid, seed bigint) RETURNS bigint IMMUTABLE PARALLEL SAFE
+    RETURN uuid_hash_extended(random, seed) & x'1f1f1f1f1f1f1f1f'::bigint;
+
+-- The milliseconds and then ten bits of their fraction: 128 / 125 is 1024 / 1000.
+CREATE FUNCTION idgen_internal.ulid_stamp() RETURNS bigint VOLATILE PARALLEL SAFE
+    RETURN idgen_internal.clock_us() * 128 / 125;
+
+-- The two digits of the fraction, and six random ones.
+CREATE FUNCTION idgen_internal.fraction_digits(stamp bigint, random uuid) RETURNS bigint IMMUTABLE PARALLEL SAFE
+    RETURN ((stamp & 992) << 51) | ((stamp & 31) << 48) | (idgen_internal.random_digits(random, 1) >> 16);
+
+-- The time to the microsecond, and 70 random bits. It has no SET search_path, for speed, so all names have a schema.
 CREATE FUNCTION @extschema@.ulid() RETURNS @extschema@.ulid LANGUAGE plpgsql STRICT PARALLEL SAFE AS $function$
 DECLARE
-    stamp bigint := idgen_internal.clock_us() OPERATOR(pg_catalog.*) 128 OPERATOR(pg_catalog./) 125;
+    stamp bigint := idgen_internal.ulid_stamp();
     random pg_catalog.uuid := pg_catalog.gen_random_uuid();
-    a bigint := idgen_internal.spread(stamp OPERATOR(pg_catalog.>>) 35);
-    b bigint := idgen_internal.spread(stamp OPERATOR(pg_catalog.&) 34359738367);
-    c bigint := pg_catalog.uuid_hash_extended(random, 1) OPERATOR(pg_catalog.&) x'1f1f1f1f1f1f1f'::bigint;
-    d bigint := pg_catalog.uuid_hash_extended(random, 2) OPERATOR(pg_catalog.&) x'1f1f1f1f1f1f1f'::bigint;
+    a bigint := (stamp OPERATOR(pg_catalog.>>) 10) OPERATOR(pg_catalog.&) idgen_internal.low_bits(40);
+    b bigint := idgen_internal.fraction_digits(stamp, random);
+    c bigint := idgen_internal.random_digits(random, 2);
 BEGIN
-    RETURN idgen_internal.spell(a, b, c, d);
+    a := idgen_internal.spread(a);
+    RETURN idgen_internal.spell((stamp OPERATOR(pg_catalog.>>) 50)::integer, a, b, c);
 END $function$;
 COMMENT ON FUNCTION @extschema@.ulid() IS 'a new ULID, ordered to the resolution of the clock';
 

@@ -1,7 +1,7 @@
 -- The typeid family.
 
 CREATE FUNCTION @extschema@.typeid_is_valid(id text, prefix text DEFAULT NULL) RETURNS boolean IMMUTABLE PARALLEL SAFE
-    RETURN octet_length(id) BETWEEN 26 AND 90 AND right(id, 26) COLLATE "C" ~ '^[0-7][0-9a-hjkmnp-tv-z]*$'
+    RETURN octet_length(id) >= 26 AND octet_length(id) <= 90 AND right(id, 26) COLLATE "C" ~ '^[0-7][0-9a-hjkmnp-tv-z]*$'
            AND left(id, -26) COLLATE "C" ~ '^([a-z]([a-z_]*[a-z]|)_|)$'
            AND (prefix IS NULL OR id IS NULL OR left(id, -27) COLLATE "C" = prefix COLLATE "C");
 COMMENT ON FUNCTION @extschema@.typeid_is_valid(text, text) IS 'whether the text is a TypeID, with this prefix if one is given';

@@ -20,7 +20,7 @@ BEGIN
     IF node_id IS NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = 'the node ID is NULL', HINT = 'Pass a number. The default is 0.';
     END IF;
-    EXECUTE format('CREATE OR REPLACE FUNCTION idgen_internal.node() RETURNS bigint IMMUTABLE RETURN %s::bigint',
+    EXECUTE format('CREATE OR REPLACE FUNCTION idgen_internal.node() RETURNS bigint STABLE RETURN %s::bigint',
                    idgen_internal.in_range('node ID', node_id, idgen_internal.low_bits(30)));
 END $function$;
 COMMENT ON FUNCTION @extschema@.idgen_set_node(bigint) IS 'sets the node that goes into this database''s Snowflake IDs';
@@ -33,9 +33,9 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'invalid clock policy',
             HINT = 'Pass error or continue, and a tolerance from 0 to 24 days, such as ''5 ms''.';
     END IF;
-    EXECUTE format('CREATE OR REPLACE FUNCTION idgen_internal.stored_policy() RETURNS text IMMUTABLE RETURN %L::text',
+    EXECUTE format('CREATE OR REPLACE FUNCTION idgen_internal.stored_policy() RETURNS text STABLE RETURN %L::text',
                    on_clock_regression);
-    EXECUTE format('CREATE OR REPLACE FUNCTION idgen_internal.stored_tolerance() RETURNS interval IMMUTABLE RETURN %L::interval',
+    EXECUTE format('CREATE OR REPLACE FUNCTION idgen_internal.stored_tolerance() RETURNS interval STABLE RETURN %L::interval',
                    clock_tolerance);
 END $function$;
 COMMENT ON FUNCTION @extschema@.idgen_set_clock_policy(text, interval) IS

@@ -19,7 +19,8 @@ BEGIN
     GRANT USAGE ON SCHEMA idgen_internal TO PUBLIC;
     GRANT USAGE ON TYPE idgen_internal.layout TO PUBLIC;
     GRANT SELECT ON ALL SEQUENCES IN SCHEMA idgen_internal TO PUBLIC;
-    GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA idgen_internal TO PUBLIC;
+    EXECUTE (SELECT format('GRANT EXECUTE ON ROUTINE %s TO PUBLIC', string_agg(oid::regprocedure::text, ', '))
+             FROM pg_proc WHERE pronamespace = 'idgen_internal'::regnamespace AND NOT prosecdef);
 END $function$;
 
 CREATE FUNCTION idgen_internal.types() RETURNS SETOF regtype LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $function$
@@ -34,6 +35,7 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT ' idgen_internal ' UNION ALL SELECT ' EXTENSION - idgen ' UNION ALL SELECT ' COMMENT - EXTENSION idgen '
+    UNION ALL SELECT format(' SCHEMA - %s ', home)  -- The other edition is already installed there.
     UNION ALL
     SELECT format(entry, home, name)
     FROM unnest(ARRAY[' %s %s ', ' %s TABLE %s ', ' %s SEQUENCE %s ']) entry,

@@ -28,7 +28,7 @@ BEGIN
         IF current_setting('server_version_num')::integer < 140000 THEN
             RAISE feature_not_supported USING MESSAGE = 'idgen needs PostgreSQL 14 or later';
         ELSIF EXISTS (SELECT FROM pg_extension WHERE extname = 'idgen') THEN
-            RAISE duplicate_object USING MESSAGE = 'this database has the extension idgen',
+            RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has the extension idgen',
                 DETAIL = 'Beside it, the plain-SQL edition would give the same IDs a second time.',
                 HINT = 'Keep the extension, which has the same functions, or see "Moving between editions" in docs/plain-sql.md.';
         ELSIF updating AND NOT pg_has_role(installer, 'MEMBER') THEN
