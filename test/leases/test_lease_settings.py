@@ -108,3 +108,10 @@ def test_mistakes_in_the_set_up_are_named(fleet, registry):
     refusal(server, "permission denied for function idgen_lease_acquire")
     registry.query(GRANT.format('"Odd one".'))
     next_id(server)
+
+
+def test_a_worker_that_got_no_slot_says_so(fleet, registry):
+    server = fleet.holder(registry, {"max_worker_processes": 1})  # The logical replication launcher takes it.
+    assert "max_worker_processes" in refusal(server, "the lease worker got no slot").diag.message_hint
+    assert health(server)[0] == "failing"
+    assert "the lease worker got no slot" in server.log()

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+build_cmake cli idgen-cli
