@@ -3,6 +3,7 @@
 #include <uuid/uuid.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <ctime>
 
 #include <idgen/idgen.hpp>
@@ -42,6 +43,17 @@ void snowflake(benchmark::State& state) {
     measure(state, [] { return generator.next_id(); });
 }
 
+// The layout has more sequence numbers than a machine can use, so that the cost of a call shows.
+template <bool leased>
+void unbounded(benchmark::State& state) {
+    static idgen::SnowflakeGenerator generator{
+        leased ? idgen::NodeSource::lease(std::getenv("IDGEN_REGISTRY"), {.node_bits = 2})
+               : idgen::NodeSource::fixed(1),
+        idgen::parse_layout("epoch=2025-01-01 node=2 sequence=20")};
+    generator.next_id();  // The first ID can wait for the lease to begin.
+    measure(state, [] { return generator.next_id(); });
+}
+
 template <class Generator>
 void shared(benchmark::State& state) {
     static Generator generator;
@@ -61,6 +73,8 @@ void on_threads(benchmark::internal::Benchmark* run) {
 BENCHMARK(clock_read)->Apply(on_threads);
 BENCHMARK(libuuid)->Apply(on_threads);
 BENCHMARK(snowflake)->Apply(on_threads);
+BENCHMARK(unbounded<false>)->Name("fixed")->Apply(on_threads);
+BENCHMARK(unbounded<true>)->Name("leased")->Apply(on_threads);
 BENCHMARK(shared<idgen::UuidV7Generator>)->Name("uuid_v7_shared")->Apply(on_threads);
 BENCHMARK(per_thread<idgen::UuidV7Generator>)->Name("uuid_v7_per_thread")->Apply(on_threads);
 BENCHMARK(shared<idgen::UlidGenerator>)->Name("ulid_shared")->Apply(on_threads);

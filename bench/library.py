@@ -24,14 +24,25 @@ CASES = [
 ]
 
 
-def calls_per_ms(name: str, threads: int, milliseconds: int) -> float:
+def calls_per_ms(name: str, threads: int, milliseconds: int, registry: str = "") -> float:
     program = Path(os.environ["WORK"], "build", "bench", "bench", "library_bench")
     options = [f"--benchmark_filter=^{name}/.*threads:{threads}$", f"--benchmark_min_time={milliseconds / 1000}"]
-    output = subprocess.run([program, *options, "--benchmark_format=json"], capture_output=True, check=True).stdout
+    output = subprocess.run([program, *options, "--benchmark_format=json"], capture_output=True, check=True,
+                            env={**os.environ, "IDGEN_REGISTRY": registry}).stdout
     return json.loads(output)["benchmarks"][0]["per_ms"]
 
 
+def leased(bench: Bench) -> Iterator[Row]:
+    with bench.server() as server:
+        for threads in THREADS[:2]:
+            calls = {name: partial(calls_per_ms, name, threads, bench.size(300), server.conninfo()) for name in ("leased", "fixed")}
+            rates = bench.alternate(calls, rounds=5)
+            yield Row(f"a `SnowflakeGenerator` with a lease, {threads} thread{'s' * (threads > 1)}", "per ms", rates["leased"],
+                      "with a fixed node", rates["fixed"], higher_is_better=True, target=0.95)
+
+
 def run(bench: Bench) -> Iterator[Row]:
+    yield from leased(bench)
     names = dict.fromkeys(["snowflake", *PEERS, *(case[0] for case in CASES)])
     for threads in THREADS:
         rates = bench.alternate({name: partial(calls_per_ms, name, threads, bench.size(300)) for name in names}, rounds=5)

@@ -82,7 +82,10 @@ TEST(Snowflake, IsUniqueAcrossThreads) {
 
 TEST(Snowflake, NodeZeroGivesNoTimeBoundary) {
     SnowflakeGenerator generator{0, 0};
-    EXPECT_EQ(generator.parse(generator.next_id()).sequence, 1U);
+    for (int tick = 0; tick < 500; ++tick) {
+        ASSERT_GE(generator.parse(generator.next_id()).sequence, 1U);
+        std::this_thread::sleep_for(milliseconds{1});
+    }
 }
 
 TEST(Snowflake, WaitsWhenATickIsUsedUp) {

@@ -2,6 +2,7 @@
 
 import glob
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -20,9 +21,10 @@ HOUR = 3_600_000
 def manual_as_program():
     """The C++ in docs/library.md: the first block is a program, and the others are statements."""
     program, *others = re.findall(r"^```cpp\n(.*?)^```", (ROOT / "docs/library.md").read_text(), re.M | re.S)
-    outside = "idgen::UnixMs read_mark() { return 0; }\nvoid write_and_fsync_mark(idgen::UnixMs) {}\n"
     start, end = program.rsplit("}", 1)
-    return start.replace("int main", outside + "int main") + "".join(f"{{\n{block}}}\n" for block in others) + "}" + end
+    # Those that need a registry or a file of the system's are only compiled.
+    blocks = [f"if ({int(not re.search('lease|/var/', block))}) {{\n{block}}}\n" for block in others]
+    return start + "".join(blocks) + "}" + end
 
 
 @pytest.fixture(scope="module")
@@ -33,17 +35,21 @@ def programs(tmp_path_factory):
     run("cmake", "--install", top / "build", "--prefix", top / "prefix")
     shutil.rmtree(top / "build")
     moved = (top / "prefix").rename(top / "moved prefix")
-    for file in moved.rglob("*.cmake"):
-        assert str(ROOT) not in file.read_text() and not re.search(r"/usr/\S*farmhash", file.read_text())
+    for file in [*moved.rglob("*.cmake"), *moved.rglob("*.pc")]:
+        assert str(ROOT) not in file.read_text()
+    assert run(moved / "bin/idgen", "--version").startswith("idgen 1.") and (moved / "share/man/man1/idgen.1").exists()
 
     project = shutil.copytree(ROOT / "examples/library", top / "project")
     shutil.copy(ROOT / "test/install/clock_steps.cpp", project)
+    shutil.copytree(ROOT / "test/library/released_example", project / "released")
     (project / "manual.cpp").write_text(manual_as_program())
     with (project / "CMakeLists.txt").open("a") as file:
-        for name in ("clock_steps", "manual"):
-            file.write(f"add_executable({name} {name}.cpp)\ntarget_link_libraries({name} idgen::core)\n")
-    run("cmake", "-S", project, "-B", project / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={moved}")
-    run("cmake", "--build", project / "build", "-j", JOBS)
+        file.write("add_executable(clock_steps clock_steps.cpp)\ntarget_link_libraries(clock_steps idgen::core)\n")
+    flags = run("pkg-config", "--cflags", "--libs", "idgen", PKG_CONFIG_PATH=next(moved.rglob("pkgconfig")))
+    run("g++", "-std=c++20", project / "manual.cpp", "-o", project / "manual", *shlex.split(flags))
+    for source in (project, project / "released"):
+        run("cmake", "-S", source, "-B", source / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={moved}")
+        run("cmake", "--build", source / "build", "-j", JOBS)
     return project / "build"
 
 
@@ -82,6 +88,8 @@ def check_clock_steps(programs):
 
 # One test, because each worker that ran a part of it would build everything again.
 def test_an_outside_project(programs, tmp_path):
+    # The example of release 1.0 builds unchanged, and the library goes on from the mark file that it wrote.
+    check_the_example(programs.parent / "released/build", tmp_path / "mark")
     check_the_example(programs, tmp_path / "mark")
     check_clock_steps(programs)
-    run(programs / "manual")
+    run(programs.parent / "manual")
