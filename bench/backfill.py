@@ -41,4 +41,4 @@ def run(bench: Bench) -> Iterator[Row]:
             title = f"`{name}`, {rows:,} rows"
             yield Row(title, "ns per row", samples["all"], "a tenth of the rows", samples["tenth"], target=1 / 1.3)
             yield Row(f"{title} on one timestamp", "ns per row", samples["together"], "a second apart", samples["all"])
-            yield Row(title, "ns per row", samples["all"], "one plain `UPDATE`", samples["update"])
+            yield Row(title, "ns per row", samples["all"], "one plain `UPDATE`", samples["update"], target=1 / 2)

@@ -4,9 +4,9 @@
 -- equal. Its indexes are built concurrently. One short transaction then drops the old column and renames the twin.
 
 CREATE FUNCTION idgen_internal.twin_name(original name) RETURNS text
-    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
     AS $$ SELECT quote_ident(substr(('_bigint' || original)::name, 8) || '_bigint') $$;  -- cut to fit a name
-COMMENT ON FUNCTION idgen_internal.twin_name(name) IS 'the quoted name under which a column or an index is built anew';
+COMMENT ON FUNCTION idgen_internal.twin_name(name) IS 'the quoted name under which a column, an index or a constraint is built anew';
 
 -- The constraints, indexes and statistics that go when the narrow columns are dropped.
 CREATE FUNCTION idgen_internal.column_parts(keys idgen_internal.table_column[]) RETURNS TABLE (classid oid, objid oid)
@@ -137,8 +137,10 @@ AS $$
         UNION ALL
         SELECT 5, conname, ARRAY[change || format('DROP CONSTRAINT %I', conname)] FROM rule WHERE contype = 'f'
         UNION ALL
-        -- The check constraint spares SET NOT NULL its scan.
-        SELECT 6, twin, ARRAY[change || format('ALTER COLUMN %s SET NOT NULL', twin)] FROM narrow WHERE attnotnull
+        -- The check constraint spares NOT NULL its scan. From version 18 on, NOT NULL is a constraint with a name.
+        SELECT 6, twin, ARRAY[n.change || coalesce('ADD CONSTRAINT ' || idgen_internal.twin_name(conname) || ' NOT NULL ' || twin,
+                                                   format('ALTER COLUMN %s SET NOT NULL', twin))]
+        FROM narrow n LEFT JOIN rule ON (conrelid, contype, conkey) = (attrelid, 'n', ARRAY[attnum]) WHERE attnotnull
         UNION ALL
         SELECT 6, twin, ARRAY[format('ALTER SEQUENCE %s OWNED BY %s.%s', sequence, relation, twin)]
         FROM narrow, pg_get_serial_sequence(relation::text, attname) sequence WHERE sequence IS NOT NULL AND attidentity = ''
@@ -155,6 +157,9 @@ AS $$
             ELSE change || format('ADD CONSTRAINT %I %s USING INDEX %s', conname,
                                   CASE contype WHEN 'p' THEN 'PRIMARY KEY' ELSE 'UNIQUE' END, idgen_internal.twin_name(relname)) END]
         FROM index
+        UNION ALL
+        SELECT 9, conname, ARRAY[change || format('RENAME CONSTRAINT %s TO %I', idgen_internal.twin_name(conname), conname)]
+        FROM rule WHERE contype = 'n'
         UNION ALL
         SELECT 10, conname, ARRAY[change || format('ADD CONSTRAINT %I %s%s', conname, pg_get_constraintdef(oid),
                                                    CASE WHEN convalidated THEN ' NOT VALID' END)]

@@ -147,8 +147,6 @@ AS $$
     SELECT online, format('%s is refreshed while the tables are locked', title), 'Its rows will be those of the present.'
     FROM idgen_internal.dependents(keys) JOIN pg_class c ON (classid, objid) = (c.tableoid, c.oid)
     WHERE c.relkind = 'm' AND c.relispopulated
-    UNION
-    SELECT true, * FROM idgen_internal.adopt_suspects(keys)
     ORDER BY 1, 2
 $$;
 COMMENT ON FUNCTION idgen_internal.adopt_advice(idgen_internal.table_column[], idgen_internal.key_source[], bigint, bigint, boolean) IS
@@ -178,7 +176,7 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'no argument of idgen_adopt() may be null';
     ELSIF online AND NOT dry_run THEN
         RAISE invalid_parameter_value USING MESSAGE = 'an online adopt takes many transactions, so idgen_adopt() only prints it',
-            HINT = 'Pass dry_run => true as well, and run the statements one by one, as psql''s gexec command does.';
+            HINT = 'Pass dry_run => true as well, and run the statements one by one, as psql''s command gexec does.';
     ELSIF NOT dry_run AND current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         RAISE invalid_transaction_state USING MESSAGE = 'idgen_adopt() needs the isolation level READ COMMITTED',
             DETAIL = 'An older snapshot would hide keys from its checks.',
@@ -190,8 +188,13 @@ BEGIN
         RETURN;
     END IF;
 
-    -- The locks come before the checks, so that no key arrives after them. A call that will be refused needs none.
     locks := idgen_internal.adopt_locks(keys);
+    -- This reads every function and column of the database, so no lock is held for it.
+    FOR advice IN SELECT * FROM idgen_internal.adopt_suspects(keys) ORDER BY 1 LOOP
+        RAISE WARNING USING MESSAGE = advice.message, HINT = advice.hint;
+    END LOOP;
+
+    -- The locks come before the checks, so that no key arrives after them. A call that will be refused needs none.
     SELECT string_agg(DISTINCT attrelid::regclass::text, ', ') INTO rewritten
     FROM idgen_internal.narrow_columns(keys) WHERE attinhcount = 0 AND NOT allow_rewrite AND NOT online;
     IF NOT dry_run AND rewritten IS NULL THEN

@@ -167,7 +167,8 @@ def test_a_backfill_refuses_ids_that_do_not_match(connection, column, name, argu
 
 def test_partitions_with_shards_of_their_own_are_backfilled_one_by_one(connection):
     connection.execute("""CREATE TABLE t (at date, id bigint DEFAULT instagram_id(1)) PARTITION BY RANGE (at);
-        CREATE TABLE rest PARTITION OF t (id DEFAULT instagram_id(2)) DEFAULT; INSERT INTO t VALUES ('2020-01-01', NULL)""")
+        CREATE TABLE rest PARTITION OF t (id DEFAULT instagram_id(2)) DEFAULT;
+        INSERT INTO t VALUES ('2020-01-01', NULL)""")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="one by one"):
         filled(connection, "instagram")
     connection.execute("CALL idgen_backfill('rest', 'id', 'at', 'instagram')")

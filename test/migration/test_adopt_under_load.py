@@ -23,7 +23,8 @@ INSERT INTO children SELECT id, 0 FROM parents;
 TRANSACTIONS = (
     "INSERT INTO children (parent, n) VALUES ({key}, 1)",
     "UPDATE parents SET hits = hits + 1 WHERE id = {key}; INSERT INTO children (parent, n) VALUES ({key}, 2)",
-    "WITH p AS (INSERT INTO parents (up) VALUES ({key}) RETURNING id) INSERT INTO children (parent, n) SELECT id, 3 FROM p",
+    "WITH p AS (INSERT INTO parents (up) VALUES ({key}) RETURNING id) "
+    "INSERT INTO children (parent, n) SELECT id, 3 FROM p",
     "SELECT FROM family WHERE id = {key}",
 )
 
@@ -44,7 +45,9 @@ def application(server, database):
     def wait_for_each():
         before = list(done)
         wait_until(
-            lambda: all(new > old + 1 for new, old in zip(done, before)) or any(call.done() for call in calls),
+            lambda: (
+                all(new > old + 1 for new, old in zip(done, before, strict=True)) or any(call.done() for call in calls)
+            ),
             "the application",
         )
 
@@ -115,11 +118,13 @@ def test_the_online_script_fails_no_transaction_and_rewrites_nothing(shared_serv
 
 
 DETAILED = """
-CREATE TABLE "T" ("Id" int {key}, code text, touched int DEFAULT 0, CONSTRAINT "T key" PRIMARY KEY ("Id"), UNIQUE (code, "Id"));
+CREATE TABLE "T" ("Id" int {key}, code text, touched int DEFAULT 0,
+    CONSTRAINT "T key" PRIMARY KEY ("Id"), UNIQUE (code, "Id"));
 CREATE TABLE u (t int DEFAULT 1 CHECK (t > 0), code text, note text, other smallint REFERENCES "T" DEFERRABLE,
     CONSTRAINT pair FOREIGN KEY (code, t) REFERENCES "T" (code, "Id") ON UPDATE CASCADE);
 CREATE TABLE wide (t bigint REFERENCES "T");
-CREATE INDEX odd ON u (abs(t), t DESC, lower(note)) INCLUDE (other) WITH (fillfactor = 50) WHERE note <> 't' AND t IS NOT NULL;
+CREATE INDEX odd ON u (abs(t), t DESC, lower(note)) INCLUDE (other) WITH (fillfactor = 50)
+    WHERE note <> 't' AND t IS NOT NULL;
 CREATE STATISTICS pairs ON note, other FROM u;
 COMMENT ON INDEX odd IS 'i'; COMMENT ON CONSTRAINT pair ON u IS 'c'; COMMENT ON COLUMN u.t IS 't';
 GRANT SELECT (t) ON u TO PUBLIC;

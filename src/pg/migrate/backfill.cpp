@@ -69,9 +69,13 @@ bool may_execute(const char* name) {
     return may;
 }
 
+const char* backdating_function(FunctionCallInfo fcinfo, int argument) {
+    return format_argument(fcinfo, argument).family == "smalltimeid" ? "smalltimeid_at" : "snowflake_at";
+}
+
 // A role that may not backdate through the public functions may not write to the ledger through these.
-void check_may_backdate(std::string_view family) {
-    for (const char* name : {"idgen_backfill", family == "smalltimeid" ? "smalltimeid_at" : "snowflake_at"}) {
+void check_may_backdate(const char* function) {
+    for (const char* name : {"idgen_backfill", function}) {
         if (!may_execute(name)) {
             ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                     errmsg("permission denied for function %s", name),
@@ -80,7 +84,7 @@ void check_may_backdate(std::string_view family) {
     }
 }
 
-// The first arguments are the table, the column and the format.
+// The first arguments are the table and the column.
 void check_may_fill(FunctionCallInfo fcinfo) {
     const Oid relation = PG_GETARG_OID(0);
     const char kind = get_rel_relkind(relation);
@@ -92,7 +96,6 @@ void check_may_fill(FunctionCallInfo fcinfo) {
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("permission denied to backfill this column"));
     }
-    check_may_backdate(format_argument(fcinfo, 2).family);
 }
 
 bool claim(std::int64_t id) {
@@ -163,11 +166,17 @@ IDGEN_FUNCTION(backfill_space) {
 
 IDGEN_FUNCTION(backfill_claim_for) {
     check_may_fill(fcinfo);
+    // It is called for each row, and a query's rights are checked once.
+    if (const char* function = backdating_function(fcinfo, 2); fcinfo->flinfo->fn_extra != function) {
+        check_may_backdate(function);
+        fcinfo->flinfo->fn_extra = const_cast<char*>(function);
+    }
     PG_RETURN_BOOL(claim(PG_GETARG_INT64(3)));
 }
 
 IDGEN_FUNCTION(backfill_ids_for) {
     check_may_fill(fcinfo);
+    check_may_backdate(backdating_function(fcinfo, 2));
     const Batch batch = claim_batch(fcinfo, 2);
     return row_datum(
         fcinfo, {batch.ids, Int64GetDatum(batch.spilled), Int64GetDatum(batch.furthest_ms), batch.reached});
@@ -175,12 +184,12 @@ IDGEN_FUNCTION(backfill_ids_for) {
 
 // The catalog of 1.0 calls these two, which are not told the table.
 IDGEN_FUNCTION(backfill_claim) {
-    check_may_backdate(may_execute("smalltimeid_at") ? "smalltimeid" : "snowflake");
+    check_may_backdate(may_execute("smalltimeid_at") ? "smalltimeid_at" : "snowflake_at");
     PG_RETURN_BOOL(claim(PG_GETARG_INT64(0)));
 }
 
 IDGEN_FUNCTION(backfill_ids) {
-    check_may_backdate(format_argument(fcinfo, 0).family);
+    check_may_backdate(backdating_function(fcinfo, 0));
     return claim_batch(fcinfo, 0).ids;
 }
 
