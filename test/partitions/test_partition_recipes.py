@@ -13,7 +13,7 @@ def recipe(heading):
 
 
 def require(server, extension):
-    if not server.query("SELECT FROM pg_available_extensions WHERE name = %s", [extension]):
+    if not server.query("SELECT 1 FROM pg_available_extensions WHERE name = %s", [extension]):
         pytest.skip(f"{extension} is not installed for this PostgreSQL")
 
 
