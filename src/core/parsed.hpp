@@ -51,6 +51,26 @@ constexpr bool equal_ignoring_case(std::string_view a, std::string_view b) {
                       [](char x, char y) { return to_lower(x) == to_lower(y); });
 }
 
+// The code point of the first character of UTF-8 text, if a message could not show it: a control character, a
+// space other than ASCII's, or a mark that has no width.
+constexpr std::optional<unsigned> invisible_character(std::string_view text) {
+    const unsigned first = text.empty() ? ' ' : static_cast<unsigned char>(text.front());
+    const std::size_t size = first < 0x80 ? 1 : first >> 5 == 6 ? 2 : first >> 4 == 14 ? 3 : 0;
+    if (size == 0 || size > text.size()) {
+        return std::nullopt;
+    }
+    unsigned code = size == 1 ? first : first & (0x7FU >> size);
+    for (const char next : text.substr(1, size - 1)) {
+        code = code << 6 | (static_cast<unsigned char>(next) & 0x3FU);
+    }
+    const auto within = [&](unsigned low, unsigned high) { return code >= low && code <= high; };
+    const bool invisible = code < 0x20 || within(0x7F, 0xA0) || code == 0xAD || code == 0x61C ||
+                           code == 0x180E || within(0x2000, 0x200F) || within(0x2028, 0x202F) ||
+                           within(0x205F, 0x206F) || code == 0x3000 || within(0xFE00, 0xFE0F) ||
+                           code == 0xFEFF;
+    return invisible ? std::optional{code} : std::nullopt;
+}
+
 constexpr std::string_view trim(std::string_view text) {
     while (!text.empty() && is_space(text.front())) {
         text.remove_prefix(1);

@@ -23,6 +23,9 @@ std::string describe(const Misfit& misfit, const Pasted& id, bool format_given) 
     switch (misfit.kind) {
         case Misfit::Kind::empty:
             return "there is no ID in the text";
+        case Misfit::Kind::too_long:
+            return "the text is too long to inspect: the limit is " + std::to_string(kMaxPastedBytes) +
+                   " bytes";
         case Misfit::Kind::lost_digits:
             return quote(id.text) + " is not an ID: a spreadsheet or a float has lost its digits";
         case Misfit::Kind::out_of_range:

@@ -100,13 +100,14 @@ std::optional<Format> format_named(Text name) {
 }
 
 // A reading's format and text must name the same reading.
-void check_reading(const Reading& reading) {
+void check_reading(Reading reading) {
     const std::optional<Format> format = format_named(reading.format);
     CHECK(format.has_value());
     const Pasted id =
         format && format->layout ? Pasted::from_number(reading.text) : Pasted::from_text(reading.text);
-    const std::vector<Reading> again = inspect(id, format, kNow);
+    std::vector<Reading> again = inspect(id, format, kNow);
     CHECK(again.size() == 1 && again[0].format == reading.format && again[0].time == reading.time);
+    again[0].remarks = reading.remarks = {};
     CHECK(again[0].components_json() == reading.components_json());
     for (const Part& part : reading.parts) {
         CHECK(part.bits.size() == part.field.bits);

@@ -1,11 +1,15 @@
 """idgen_inspect() and idgen_diagram(). Published IDs come from RFC 9562 and from each format's own documentation."""
 
+import base64
+import time
 import uuid
 from datetime import datetime, timedelta, timezone
 
 import psycopg
 import pytest
+from throwaway import Server
 
+NOW = datetime(2026, 6, 10, 12, tzinfo=timezone.utc)
 SNOWFLAKE = "1748722046063489066"
 UUID_V7 = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"
 UUID_V4 = "919108f7-52d1-4320-9bac-f847db4148a8"
@@ -15,10 +19,12 @@ TYPEID = "user_01h455vb4pex5vsknk084sn02q"
 
 
 @pytest.fixture(scope="module")
-def sql(shared_server):
-    """Runs a query. These tests change nothing, so they share a database."""
-    with shared_server.install("inspect").connect("inspect") as connection:
-        yield lambda query, *parameters: connection.execute(query, parameters or None).fetchall()
+def sql():
+    """Runs a query. These tests change nothing, so they share a database. Its clock starts at NOW."""
+    with Server(fake_clock=True) as server:
+        server.set_clock(NOW.timestamp() - time.time())
+        with server.create().start().install().connect() as connection:
+            yield lambda query, *parameters: connection.execute(query, parameters or None).fetchall()
 
 
 def readings(sql, text, name=None):
@@ -71,7 +77,7 @@ def test_new_ids_read_as_their_own_format(sql):
                          array_agg(DISTINCT (SELECT format FROM idgen_inspect(id, name)))
                   FROM idgen_formats, idgen_generate(name, 200) id GROUP BY name""")
     assert len(rows) >= 18
-    assert rows == [(name, [name], [name]) for name, _, _ in rows]
+    assert rows == [(name, ["snowflake" if name == "tsid" else name], [name]) for name, _, _ in rows]
 
 
 @pytest.mark.parametrize("name, new, parse", [
@@ -98,7 +104,7 @@ def test_a_number_has_every_reading_and_believable_ones_first(sql):
     found = readings(sql, number)
     assert found[0][:2] == ("js53", utc("2025-06-01 00:00:00"))
     assert [name for name, _, _ in found[1:]] == [
-        "snowflake", "instagram", "discord", "sonyflake", "mastodon", "pgedge", "smalltimeid"]
+        "snowflake", "instagram", "discord", "sonyflake", "mastodon", "pgedge", "smalltimeid", "tsid"]
 
 
 def test_sixteen_digits_are_read_in_both_bases(sql):
@@ -111,12 +117,12 @@ def test_sixteen_digits_are_read_in_both_bases(sql):
     (1, 400, "ulid"), (6, 400, "ulid"), (7, 400, "uuid_v7"), (4, 0, "uuid_v4"), (6, 5000, "uuid_v6"), (6, -400, "uuid_v6"),
 ])
 def test_a_uuid_yields_only_to_a_recent_ulid(sql, version, ulid_age, first):
-    ms = int((datetime.now(timezone.utc) - timedelta(days=ulid_age)).timestamp() * 1000)
+    ms = int((NOW - timedelta(days=ulid_age)).timestamp() * 1000)
     assert readings(sql, uuid.UUID(f"{ms:012x}{version}fff8000000000000000"))[0][0] == first
 
 
 def test_a_believable_uuid_does_not_yield(sql):
-    ms = int(datetime.now(timezone.utc).timestamp() * 1000)
+    ms = int(NOW.timestamp() * 1000)
     assert [name for name, _, _ in readings(sql, f"{ms:012x}11ec8000000000000000")][:2] == ["uuid_v1", "ulid"]
 
 
@@ -157,7 +163,13 @@ def test_ids_as_people_paste_them(sql, plain, pasted):
     (f"'{UUID_V4[1:]}'", "22P02", "(?s)uuid_v4 comes closest.*length of 35"),
     (f"'{UUID_V7[:-1]}g'", "22P02", '(?s)uuid_v7 comes closest.*"g" at position 36'),
     (f"'{TYPEID[:-1]}'", "22P02", "typeid comes closest"),
-    ("repeat('?', 1000000)", "22P02", "comes closest"),
+    ("repeat('?', 4096)", "22P02", "comes closest"),
+    ("repeat('?', 4097)", "22P02", "(?s)too long.*limit is 4096 bytes"),
+    ("repeat('\"', 20000000)", "22P02", "too long"),
+    ("""'{"a": {"id": 1748722046063489066}, "id": 175928847299117063}'""", "22P02", "comes closest"),
+    ("'https://x.com/someone'", "22P02", "comes closest"),
+    ("'order-42'", "22P02", "comes closest"),
+    ("'0AWE5HZP3SKTU', 'tsid'", "22P02", '"U" at position 13'),
     (f"'{UUID_V4}', 'uuid_v7'", "22P02", "invalid uuid_v7 ID"),
     (f"'{ULID}', 'snowflake'", "22P02", "invalid snowflake ID"),
     ("42, 'ulid'", "22P02", "invalid ulid ID"),
@@ -236,3 +248,90 @@ def test_a_diagram_names_other_believable_readings(sql):
     drawing = sql(f"SELECT idgen_diagram({SNOWFLAKE})")[0][0]
     assert "instagram            2018-04-02 15:45:34.454 UTC" in drawing and "mastodon" not in drawing
     assert "timeid" not in sql(f"SELECT idgen_diagram('5{UUID_V4[1:]}')")[0][0]
+
+
+def summary(sql, text, name=None):
+    """Each reading's format and date, with what its components say beyond the ID's bits."""
+    return [
+        (format, time and f"{time:%F}", *(fields[key] for key in ("prefix", "encoding", "doubt") if key in fields))
+        for format, time, fields in readings(sql, text, name)
+    ]
+
+
+@pytest.mark.parametrize("padding", ["", "=="])
+def test_a_uuid_in_base64(sql, padding):
+    def encoded(text, encode=base64.urlsafe_b64encode):
+        return encode(uuid.UUID(text).bytes).decode().rstrip("=") + padding
+
+    doubted = "it is also a UUID in Base64"
+    assert summary(sql, encoded(UUID_V7)) == [("uuid_v7", "2022-02-22", "base64url"), ("timeid", "1970-10-25", doubted)]
+    assert summary(sql, encoded(UUID_V7), "uuid_v7") == [("uuid_v7", "2022-02-22", "base64url")]
+    assert summary(sql, encoded(UUID_V4))[0] == ("uuid_v4", None, "base64url")
+    assert summary(sql, encoded("ffff" + UUID_V4[4:], base64.b64encode)) == [("uuid_v4", None, "base64")]
+    assert [(row[0], row[-1]) for row in summary(sql, encoded("5" + UUID_V4[1:]))] == [
+        ("timeid", doubted), ("uuid_v4", "it is also a TimeId with a believable date")]
+
+
+@pytest.mark.parametrize("text, first", [
+    (f"usr_{ULID}", ("ulid", "2016-07-30", "usr")),
+    (f"api_key_{ULID.lower()}", ("ulid", "2016-07-30", "api_key")),
+    (f"usr_{TYPEID[5:].upper()}", ("ulid", "2023-06-30", "usr")),
+    (TYPEID, ("typeid", "2023-06-30", "user")),
+    (f"ORDER-{UUID_V7}", ("uuid_v7", "2022-02-22", "ORDER")),
+    (f"usr_abcdefab{UUID_V4[8:]}", ("uuid_v4", None, "usr")),
+    (f"post:{SNOWFLAKE}", ("snowflake", "2024-01-20", "post")),
+    ("cus_0ujtsYcgvSTl8PAuAdqWYSMnLOv", ("ksuid", "2017-10-10", "cus")),
+])
+def test_an_id_after_a_prefix(sql, text, first):
+    assert summary(sql, text)[0] == first
+    assert summary(sql, text, first[0]) == [first]
+
+
+@pytest.mark.parametrize("number, doubt", [
+    ("1748720000000000000", "rounded"), ("1748722046063480000", "rounded"), ("175928847299117000", "rounded"),
+    ("13179370605", "serial key"), ("1", "serial key"), (SNOWFLAKE, None), ("1748722046063489000", None),
+])
+def test_doubtful_numbers_are_marked(sql, number, doubt):
+    for argument in (f"'{number}'", f"{number}::bigint", f"{number}::bigint, 'snowflake'"):
+        [(mark, drawing)] = sql(f"SELECT components->>'doubt', idgen_diagram({argument}) FROM idgen_inspect({argument}) LIMIT 1")
+        assert doubt in mark and mark in drawing if doubt else mark is None
+
+
+@pytest.mark.parametrize("text, first", [
+    *((text, ("snowflake", "2024-01-20")) for text in [
+        f"https://x.com/someone/status/{SNOWFLAKE}?s=20&t=1", f"mobile.twitter.com/a/status/{SNOWFLAKE}/photo/1",
+        f"(https://x.com/i/web/status/{SNOWFLAKE}).", f'{{"id_str": "{SNOWFLAKE}"}}', f"level=info orderId={SNOWFLAKE} ms=3",
+        f"https://example.com/show?page=2&id={SNOWFLAKE}&x=1", f"id: {int(SNOWFLAKE):,}", f"\u200e{SNOWFLAKE}\u2060"]),
+    *((text, ("discord", "2016-04-30")) for text in [
+        *(f"<{mark}175928847299117063>" for mark in ["@", "@!", "@&", "#", ":wave:", "a:wave:"]),
+        *(f"https://{host}/channels/{server}/81384788765712385/175928847299117063"
+          for host, server in [("discord.com", "81384788765712384"), ("ptb.discord.com", "@me")])]),
+    *((f"https://mastodon.example/{path}/103270115826048975", ("mastodon", "2019-12-08")) for path in [
+        "@someone", "deck/@someone@elsewhere.example", "users/someone/statuses"]),
+    *((text, ("objectid", "2012-10-17")) for text in [
+        f'{{"_id": {{"$oid": "{OBJECTID}"}}}}', f'{{"name": "x", "_id": {{"$oid": "{OBJECTID}"}}, "user_id": 7}}',
+        f"{{ _id: ObjectId('{OBJECTID}'), n: 1 }}", f"https://example.com/orders/{OBJECTID}/edit"]),
+    ('{"_id": {"$binary": {"base64": "AX8i4nmwfMOYxNwMDAc5jw==", "subType": "04"}}}', ("uuid_v7", "2022-02-22", "base64url")),
+])
+def test_an_id_in_a_link_or_a_document(sql, text, first):
+    assert summary(sql, text)[0] == first
+
+
+def test_a_tsid_is_read_from_its_text_and_is_second_as_a_number(sql):
+    number = int((NOW - utc("2020-01-01")).total_seconds()) * 1000 << 22 | 4097
+    text = "".join("0123456789ABCDEFGHJKMNPQRSTVWXYZ"[number >> shift & 31] for shift in range(60, -1, -5))
+    assert summary(sql, text) == summary(sql, text.lower(), "tsid") == [("tsid", "2026-06-10")]
+    assert [row[0] for row in summary(sql, number)[:2]] == ["snowflake", "tsid"]
+
+
+@pytest.mark.parametrize("text, call, named", [
+    ("\ufeff" + ULID, "%s::text::ulid", "U\\+FEFF at position 1"),
+    (OBJECTID + "\u200b", "%s::text::objectid", "U\\+200B at position 25"),
+    ("\u00a0" + TYPEID, "typeid_timestamp(%s)", "U\\+00A0 at position 1"),
+    ("\ufefftwitter", "%s::text::snowflake_layout", "U\\+FEFF at position 1"),
+    (ULID[:9] + "\u00ad" + ULID[9:], "idgen_inspect(%s::text)", "U\\+00AD at position 10"),
+    (ULID[:9] + "\x1b" + ULID[9:], "%s::text::ulid", "U\\+001B at position 10"),
+])
+def test_an_invisible_character_is_named(sql, text, call, named):
+    with pytest.raises(psycopg.errors.InvalidTextRepresentation, match=named):
+        sql(f"SELECT {call}", text)

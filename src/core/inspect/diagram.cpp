@@ -91,7 +91,11 @@ std::string diagram(const std::vector<Reading>& readings, UnixMs now) {
     const Reading& reading = readings.front();
     std::string text = reading.format + "  " + reading.text + '\n';
     text += reading.time ? "made " + calendar_time(*reading.time, reading.microseconds) : "holds no time";
-    text += credibility(reading, now) == Credibility::unbelievable ? " (an unlikely date)\n\n" : "\n\n";
+    text += credibility(reading, now) == Credibility::unbelievable ? " (an unlikely date)\n" : "\n";
+    for (const Component& remark : reading.remarks) {
+        text.append(remark.name).append(": ").append(remark.value.value_or("")) += '\n';
+    }
+    text += '\n';
     Boxes boxes;
     for (const Part& part : reading.parts) {
         boxes.add(part);

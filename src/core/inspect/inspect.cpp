@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "../formats/tsid.hpp"
+
 namespace idgen {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr UnixMs kDayMs = 86'400'000;
 constexpr UnixMs kYear2000 = 946'684'800'000;
 constexpr UnixMs kYear10000 = 253'402'300'800'000;
 constexpr UnixMs kRecentMs = 3653 * kDayMs;
+// Every small number reads as a moment just after the epoch.
+constexpr UnixMs kAfterEpochMs = 30 * kDayMs;
 
 template <class Visit>
 void for_each_format(Visit&& visit) {
@@ -33,6 +37,35 @@ bool is_surely_number(const Pasted& id) {
     return id.decimal && id.decimal->size() <= 21 && !id.decimal->starts_with('0');
 }
 
+void doubt(Reading& reading, const char* reason) {
+    reading.remarks.push_back({"doubt", reason, true});
+}
+
+void doubt_number(const Pasted& id, bool named, UnixMs now, Reading& reading) {
+    // A format that is named, or known from a link, does have IDs of its first days.
+    const bool small = !named || reading.text.size() <= 12;
+    if (id.looks_rounded()) {
+        doubt(reading, "probably rounded by a spreadsheet");
+    } else if (small && reading.time < reading.epoch_ms + kAfterEpochMs && !is_believable(reading, now)) {
+        doubt(reading, "so small that it is probably a serial key or another number");
+    }
+}
+
+// The usual text of a UUID that is written in either alphabet of Base64.
+std::optional<std::string> uuid_in_base64(std::string_view text) {
+    std::string url_safe{text};
+    std::replace(url_safe.begin(), url_safe.end(), '+', '-');
+    std::replace(url_safe.begin(), url_safe.end(), '/', '_');
+    const auto id = TimeId::Text::decode(url_safe, "22 characters");
+    return id ? std::optional{std::string{view(Uuid::to_text(*id))}} : std::nullopt;
+}
+
+// One TimeId in eight has the bits of some version, so those with no time count only if they are in wide use.
+bool is_likely_uuid(const Reading& reading, UnixMs now) {
+    return is_believable(reading, now) || reading.format == "uuid_v4" || reading.format == "uuid_v5" ||
+           reading.format == "uuid_v3";
+}
+
 void add_readings(const Pasted& id, const Format& format, bool named, UnixMs now,
                   std::vector<Reading>& readings) {
     const auto add = [&](std::string_view text) {
@@ -47,18 +80,92 @@ void add_readings(const Pasted& id, const Format& format, bool named, UnixMs now
         if (id.hex && (format.hex_text || id.marked_hex || (named && !id.decimal)) && add(*id.hex)) {
             readings.back().fit = id.marked_hex || id.decimal ? Fit::borrowed : Fit::exact;
         }
-        if (id.decimal && add(*id.decimal) && readings.back().text != *id.decimal) {
-            readings.back().fit = Fit::respelled;
+        if (id.decimal && add(*id.decimal)) {
+            readings.back().fit = readings.back().text == *id.decimal ? Fit::exact : Fit::respelled;
+            doubt_number(id, named || format.name == id.service_format, now, readings.back());
+        }
+        if (format.layout == kTsid && !id.only_number && !id.marked_hex && !is_surely_number(id)) {
+            const auto number = Tsid::from_text(id.text);
+            if (number && add(std::to_string(*number)) && !named && !is_believable(readings.back(), now)) {
+                readings.pop_back();
+            }
         }
     } else if (!id.only_number && (!id.marked_hex || id.text.size() * 4 == format.bits) && add(id.text)) {
         if (!named && is_surely_number(id) && !is_believable(readings.back(), now)) {
             readings.pop_back();
         }
+    } else if (format.read == read_uuid && !id.only_number && !id.marked_hex) {
+        if (const auto uuid = uuid_in_base64(id.text); uuid && add(*uuid)) {
+            const bool url_safe = !kBase64Url.check(id.text);
+            readings.back().fit = Fit::borrowed;
+            readings.back().remarks.push_back({"encoding", url_safe ? "base64url" : "base64", true});
+            if (!named && !is_likely_uuid(readings.back(), now)) {
+                readings.pop_back();
+            }
+        }
+    }
+}
+
+std::vector<Reading> read_as(const Pasted& id, const std::optional<Format>& format, UnixMs now) {
+    std::vector<Reading> readings;
+    if (format) {
+        add_readings(id, *format, true, now, readings);
+    } else {
+        for_each_format([&](const Format& known) { add_readings(id, known, false, now, readings); });
+    }
+    return readings;
+}
+
+// Reads what follows a word such as "usr_" or "order-". Much text has such a start, so unless the format is
+// named, the rest needs a believable date or a UUID's version.
+void add_prefixed_readings(std::string_view text, const std::optional<Format>& format, UnixMs now,
+                           std::vector<Reading>& readings) {
+    const auto in_word = [](char c) { return c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); };
+    const auto word =
+        static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), in_word) - text.begin());
+    const std::size_t before = readings.size();
+    for (const std::size_t end : {text.substr(0, word).rfind('_'), word}) {
+        if (readings.size() > before || end == 0 || end >= std::min(text.size(), std::size_t{64}) ||
+            !(text[end] == '_' || text[end] == '-' || text[end] == ':')) {
+            continue;
+        }
+        for (Reading& reading : read_as(Pasted::from_text(text.substr(end + 1)), format, now)) {
+            if (reading.format != "typeid" &&
+                (format || reading.fit == Fit::versioned || is_believable(reading, now))) {
+                reading.remarks.push_back({"prefix", std::string{text.substr(0, end)}, true});
+                readings.push_back(std::move(reading));
+            }
+        }
+    }
+}
+
+// "usr_01ARZ…" is a ULID after a prefix, even if its bits make a TypeID with a time.
+bool explains_whole_text(const Reading& reading, std::string_view text, UnixMs now) {
+    return is_believable(reading, now) &&
+           (reading.format != "typeid" || reading.fit == Fit::exact || text.front() != reading.text.front());
+}
+
+// A TimeId is written as a UUID is in Base64, and one random UUID in five has a believable date as a TimeId.
+void doubt_base64(std::vector<Reading>& readings, UnixMs now) {
+    const auto timeid = std::find_if(readings.begin(), readings.end(), [](const Reading& reading) {
+        return reading.format == "timeid" && reading.fit == Fit::exact;
+    });
+    const auto uuid = std::find_if(readings.begin(), readings.end(), [](const Reading& reading) {
+        return reading.format.starts_with("uuid") && reading.fit == Fit::borrowed;
+    });
+    if (timeid == readings.end() || uuid == readings.end()) {
+        return;
+    }
+    if (credibility(*timeid, now) != Credibility::fresh) {
+        doubt(*timeid, "it is also a UUID in Base64");
+    }
+    if (is_believable(*timeid, now)) {
+        doubt(*uuid, "it is also a TimeId with a believable date");
     }
 }
 
 // Stable, so the table's order decides what is left.
-void sort_by_plausibility(std::vector<Reading>& readings, UnixMs now) {
+void sort_by_plausibility(std::vector<Reading>& readings, std::string_view service_format, UnixMs now) {
     // One ULID in 32 looks like a UUID of version 1 or 6 by chance, and then has a date like any other
     // number.
     const bool recent_ulid = std::any_of(readings.begin(), readings.end(), [&](const Reading& reading) {
@@ -70,13 +177,17 @@ void sort_by_plausibility(std::vector<Reading>& readings, UnixMs now) {
             reading.fit == Fit::versioned && !(date == Credibility::unbelievable && recent_ulid);
         const UnixMs age = date == Credibility::fresh ? std::abs(now - reading.time.value_or(now)) : 0;
         // Without a prefix, a TypeID is a ULID in lower case. So letter case counts before the table's order.
-        return std::tuple{!own_version, date, age, reading.fit};
+        return std::tuple{reading.format != service_format, !own_version, date, age, reading.fit};
     };
     for (auto next = readings.begin(); next != readings.end(); ++next) {
         const auto place =
             std::upper_bound(readings.begin(), next, *next,
                              [&](const Reading& a, const Reading& b) { return key(a) < key(b); });
         std::rotate(place, next, next + 1);
+    }
+    // Release 1.0 knew no TSIDs, and programs that take the first reading keep getting the same one.
+    if (readings.size() > 1 && readings[0].format == "tsid") {
+        std::swap(readings[0], readings[1]);
     }
 }
 
@@ -190,9 +301,8 @@ Credibility credibility(const Reading& reading, UnixMs now) {
     if (time > now - 7 * kDayMs) {
         return Credibility::fresh;
     }
-    // Every small number reads as a moment just after the epoch.
-    return time >= std::max(kYear2000, reading.epoch_ms + 30 * kDayMs) ? Credibility::believable
-                                                                       : Credibility::unbelievable;
+    return time >= std::max(kYear2000, reading.epoch_ms + kAfterEpochMs) ? Credibility::believable
+                                                                         : Credibility::unbelievable;
 }
 
 Parsed<Format> find_readable_format(std::string_view text) {
@@ -205,13 +315,17 @@ Parsed<Format> find_readable_format(std::string_view text) {
 }
 
 std::vector<Reading> inspect(const Pasted& id, const std::optional<Format>& format, UnixMs now) {
-    std::vector<Reading> readings;
-    if (format) {
-        add_readings(id, *format, true, now, readings);
-    } else {
-        for_each_format([&](const Format& known) { add_readings(id, known, false, now, readings); });
+    if (id.too_long()) {
+        return {};
     }
-    sort_by_plausibility(readings, now);
+    std::vector<Reading> readings = read_as(id, format, now);
+    doubt_base64(readings, now);
+    if (std::none_of(readings.begin(), readings.end(), [&](const Reading& reading) {
+            return format || reading.fit == Fit::versioned || explains_whole_text(reading, id.text, now);
+        })) {
+        add_prefixed_readings(id.text, format, now, readings);
+    }
+    sort_by_plausibility(readings, id.service_format, now);
     // Many drivers fail on a year of five digits, so such a reading is given only if it is the best.
     if (!readings.empty()) {
         const auto unwanted = [&](const Reading& reading) { return format || reading.time >= kYear10000; };
@@ -222,13 +336,20 @@ std::vector<Reading> inspect(const Pasted& id, const std::optional<Format>& form
 
 Misfit explain_misfit(const Pasted& id, const std::optional<Format>& format, UnixMs now) {
     Misfit misfit{Misfit::Kind::bad_text};
-    if (id.text.empty()) {
+    if (id.too_long()) {
+        misfit.kind = Misfit::Kind::too_long;
+    } else if (id.text.empty()) {
         misfit.kind = Misfit::Kind::empty;
     } else if (id.looks_like_float()) {
         misfit.kind = Misfit::Kind::lost_digits;
     } else if ((id.decimal || id.hex) && (!format || format->layout)) {
         misfit.kind = Misfit::Kind::out_of_range;
         misfit.max_id = format && format->layout ? format->layout->max_id() : misfit.max_id;
+    } else if (format && format->layout == kTsid && id.text.size() == Tsid::Text::kLength) {
+        const auto number = Tsid::from_text(id.text);
+        misfit.kind = number ? Misfit::Kind::out_of_range : misfit.kind;
+        misfit.closest = format->name;
+        misfit.error = number.error();
     } else if (format) {
         Reading unused;
         misfit.closest = format->name;

@@ -20,8 +20,8 @@ Credibility credibility(const Reading& reading, UnixMs now);
 // Like find_format, but also knows kReadOnlyFormats.
 Parsed<Format> find_readable_format(std::string_view text);
 
-// A number of 16 digits has one more reading, in hex.
-inline constexpr std::size_t kMaxReadings = kFormats.size() + kReadOnlyFormats.size() + 1;
+// A format can read a text in two ways: in two bases, or with and without a prefix.
+inline constexpr std::size_t kMaxReadings = 2 * (kFormats.size() + kReadOnlyFormats.size());
 
 // Every reading of the ID, the most plausible first; with a format, at most one. Empty if nothing fits.
 std::vector<Reading> inspect(const Pasted& id, const std::optional<Format>& format, UnixMs now);
@@ -33,6 +33,7 @@ struct Misfit {
         lost_digits,
         out_of_range,  // an integer outside 0 to `max_id`
         bad_text,      // `error` is what the format `closest` says of it
+        too_long,      // beyond kMaxPastedBytes
     };
     Kind kind;
     std::int64_t max_id = std::numeric_limits<std::int64_t>::max();

@@ -1,4 +1,4 @@
-// An ID as people paste it: from a log, a shell, a JSON document or a spreadsheet.
+// An ID as people paste it: from a log, a shell, a link, a JSON document or a spreadsheet.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,9 @@
 #include <string_view>
 
 namespace idgen {
+
+// Longer input is refused unread.
+inline constexpr std::size_t kMaxPastedBytes = 4096;
 
 struct Pasted {
     // Part of the input: the ID, without what surrounded it.
@@ -17,6 +20,10 @@ struct Pasted {
     std::optional<std::string> hex{};
     // Whether it can be nothing but an integer.
     bool only_number = false;
+    // The format of the service whose link or mention held the ID, if any.
+    std::string_view service_format{};
+
+    bool too_long() const { return text.size() > kMaxPastedBytes; }
 
     static Pasted from_text(std::string_view input);
     // The text of a value that has a numeric type.
@@ -24,6 +31,8 @@ struct Pasted {
 
     // Whether it is written as spreadsheets and floating-point types write numbers.
     bool looks_like_float() const;
+    // Whether it is an integer with zeros for all the digits that a spreadsheet does not keep.
+    bool looks_rounded() const;
 };
 
 }  // namespace idgen

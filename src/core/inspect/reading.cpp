@@ -256,7 +256,9 @@ std::optional<TextError> read_nanoid(const Format& /*format*/, std::string_view 
 // No value has a character that needs escaping, but for the backslash that starts bytes.
 std::string Reading::components_json() const {
     std::string json = "{";
-    for (const Component& component : components) {
+    std::vector<Component> all = components;
+    all.insert(all.end(), remarks.begin(), remarks.end());
+    for (const Component& component : all) {
         json.append(json.size() > 1 ? ", \"" : "\"").append(component.name).append("\": ");
         if (component.value && component.quoted) {
             json.append(component.value->starts_with('\\') ? "\"\\" : "\"").append(*component.value) += '"';

@@ -31,6 +31,8 @@ struct Reading {
     UnixMs epoch_ms = 0;
     std::vector<Component> components;
     std::vector<Part> parts;
+    // What is not in the ID's bits: the "prefix" or "encoding" that it came with, and a "doubt" about it.
+    std::vector<Component> remarks;
 
     // How well the input suggests this format, the time aside.
     enum class Fit {
@@ -41,6 +43,7 @@ struct Reading {
     };
     Fit fit = Fit::exact;
 
+    // The components, and then the remarks.
     std::string components_json() const;
 };
 

@@ -15,7 +15,24 @@ int characters(std::string_view text) {
     return pg_mbstrlen_with_len(text.data(), static_cast<int>(text.size()));
 }
 
+// A database in SQL_ASCII mostly holds UTF-8 too.
+std::optional<unsigned> invisible_at(std::string_view text) {
+    const bool utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+    return invisible_character(utf8 ? text : text.substr(0, 1));
+}
+
 int detail(std::string_view text, const TextError& error) {
+    // A word that looks right can be wrong for a character that does not show.
+    const std::size_t suspects = error.kind == TextError::Kind::character
+                                     ? 1
+                                     : std::min(error.where.size(), std::size_t{kExcerptBytes});
+    for (std::size_t i = 0; i < suspects; ++i) {
+        const std::string_view rest = error.where.substr(i);
+        if (const auto code = invisible_at(rest); code && (suspects == 1 || !is_space(rest.front()))) {
+            return errdetail("The invisible character U+%04X at position %d is not allowed: expected %s.",
+                             *code, characters({text.data(), rest.data()}) + 1, error.expected);
+        }
+    }
     switch (error.kind) {
         case TextError::Kind::length:
             return errdetail("Expected %s, not a length of %d.", error.expected, characters(error.where));

@@ -94,6 +94,10 @@ Request read_request(FunctionCallInfo fcinfo) {
         case Misfit::Kind::empty:
             ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
                     errmsg("there is no ID in \"%s\"", excerpt(request.text)), errhint("Pass one whole ID."));
+        case Misfit::Kind::too_long:
+            ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+                    errmsg("text of %zu bytes is too long to inspect", text.size()),
+                    errdetail("The limit is %zu bytes.", kMaxPastedBytes), errhint("Pass only the ID."));
         case Misfit::Kind::lost_digits:
             report_lost_digits(text);
         case Misfit::Kind::out_of_range:
