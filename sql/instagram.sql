@@ -12,7 +12,7 @@ SELECT t, instagram_from_timestamp(t) FROM unnest('{-infinity, 1969-12-31 23:59:
 
 SELECT instagram_shard(instagram_id(31341::bigint % 2000)) AS given, instagram_shard(instagram_id(8191)) AS last,
        instagram_shard(instagram_id()) AS by_default;
-SELECT min(sequence) AS on_shard_0 FROM generate_series(1, 3000) n, instagram_parse(instagram_id(n * 0));
+SELECT min(sequence) > 0 AS on_shard_0 FROM generate_series(1, 3000) n, instagram_parse(instagram_id(n * 0));
 SET idgen.shard_id = 77;
 SELECT instagram_shard(instagram_id());
 

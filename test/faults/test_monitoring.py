@@ -74,6 +74,30 @@ def test_health_warns_of_a_custom_layout_near_its_end(server):
     today = datetime.now(timezone.utc).date()
     server.query(f"SELECT snowflake_nextval('epoch={today} time=34')")  # 199 days
     assert_reports(server, "warning", "custom layout")
+    assert health(server.install("other"), database="other") == ("healthy", [])
+    server.query("SELECT idgen_stats_reset()")
+    with pytest.raises(psycopg.errors.DatetimeFieldOverflow):
+        server.query("SELECT snowflake_nextval('time=31')")
+    assert health(server) == ("healthy", [])
+
+
+def test_health_warns_of_a_setting_that_does_not_exist(server):
+    assert_reports(server, "warning", "idgen.nodeid", options="-c idgen.nodeid=1")
+    server.configure({"idgen.registery": "host=x"}).reload()
+    assert_reports(server, "warning", "idgen.registery")
+    server.configure({"shared_preload_libraries": "idgen"}).restart()
+    assert_reports(server, "warning", "idgen.registery")
+
+
+def test_health_sees_a_mark_that_is_ahead_of_every_id(server):
+    with server.connect() as connection:
+        server.set_clock(YEAR)
+        connection.execute("SELECT snowflake_nextval()")
+        server.set_clock(0)
+        server.install("other").query("SELECT idgen_reset_clock()", database="other")
+        assert health(server)[0] == "failing"
+        connection.execute("SELECT idgen_reset_clock()")
+    assert health(server.restart()) == ("healthy", [])
 
 
 def test_health_reports_a_rejected_setting_and_the_node_of_backdated_ids(server):

@@ -81,7 +81,7 @@ def sequence_records(server, work):
     return len(re.findall(r"^rmgr: Sequence", records, re.MULTILINE))
 
 
-def test_two_wal_records_a_second_and_none_when_idle(server, witness):
+def test_eight_wal_records_a_second_and_none_when_idle(server, witness):
     def generate():
         with Crowd(witness, server.connect) as crowd:
             crowd.wait_until_each_is("served")
@@ -93,7 +93,7 @@ def test_two_wal_records_a_second_and_none_when_idle(server, witness):
         server.query("SELECT idgen_health(), uuid_v7(), ulid(), (SELECT count(*) FROM idgen_stats)")
 
     started = time.monotonic()
-    assert 4 <= sequence_records(server, generate) <= 2 * (time.monotonic() - started + 1)
+    assert 4 <= sequence_records(server, generate) <= 8 * (time.monotonic() - started + 1)
     with server.connect() as connection:
         witness.take(connection)
         assert sequence_records(server, idle) == 0

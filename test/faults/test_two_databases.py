@@ -85,3 +85,21 @@ def test_databases_that_count_on_keep_their_own_promises(server):
         for database in ["postgres", "other", "postgres"]:
             witnesses[database].visit(server, database=database, options=CONTINUE)
         server.restart("immediate")
+
+
+def test_a_database_that_was_idle_during_the_jump_does_not_count_on_from_it(server, witness):
+    ahead = Witness()
+    witness.visit(server)
+    server.set_clock(YEAR)
+    ahead.visit(server, database="other")
+    server.set_clock(0)
+    with server.connect(options=CONTINUE) as idle:
+        witness.take(idle)
+        assert seconds_ahead(idle) <= 0
+    ahead.check_with_clock_behind(server, database="other")
+
+    server.query("SELECT idgen_reset_clock()", database="other")
+    server.restart()
+    for database in ["postgres", "other"]:
+        with server.connect(database) as connection:
+            assert seconds_ahead(connection) <= 0

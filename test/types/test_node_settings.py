@@ -87,6 +87,39 @@ def test_no_order_of_events_gives_an_ordinary_role_another_node(server, script):
     assert server.value(NODE, user="app") == 3
 
 
+@pytest.mark.parametrize("end", [["ROLLBACK"], ["COMMIT", "DISCARD ALL"]], ids="; ".join)
+@pytest.mark.parametrize("scope", ["LOCAL", "SESSION"])
+def test_a_bad_value_is_forgotten_when_a_good_one_would_be(server, scope, end):
+    with server.connect(user="app") as connection:
+        connection.execute(f"BEGIN; SET {scope} idgen.shard_id = 9000; SAVEPOINT before")
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match="idgen.shard_id"):
+            connection.execute("SELECT instagram_id()")
+        for statement in ["ROLLBACK TO before", *end]:
+            connection.execute(statement)
+        assert connection.execute("SELECT instagram_shard(instagram_id())").fetchone() == (0,)
+
+
+def test_a_bad_value_that_was_hidden_during_the_load_comes_back(server):
+    with server.connect() as connection:
+        connection.execute("SET idgen.node_id = 'seven'")
+        connection.execute("BEGIN; SET LOCAL idgen.node_id = 7")
+        assert connection.execute(NODE).fetchone() == (7,)
+        connection.execute("COMMIT")
+        assert_refused(connection, NODE, "idgen.node_id")
+        connection.execute("RESET idgen.node_id")
+        assert connection.execute(NODE).fetchone() == (3,)
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match=r"range .*\(-1 "):
+            connection.execute("SET idgen.node_id = -2147483648")
+
+
+@pytest.mark.parametrize("keyword", ["scram_client_key", "scram_server_key", "oauth_client_secret"])
+def test_the_registry_setting_takes_no_secret(server, keyword):
+    with server.connect() as connection:
+        connection.execute("LOAD 'idgen'")
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match="must not hold"):
+            connection.execute(f"ALTER SYSTEM SET idgen.registry = 'dbname=x {keyword} = c2VjcmV0'")
+
+
 def test_a_superuser_sets_the_node_for_a_database_a_role_or_a_session(server):
     assert server.value(NODE, user="app") == 3
     server.query("ALTER DATABASE postgres SET idgen.datacenter_id = 1")

@@ -11,6 +11,9 @@
 
 namespace idgen {
 
+// For a writer that has to allow for a slow log.
+inline constexpr std::int64_t kLongReservationMs = 2 * kReservationMs;
+
 // What is known in memory about one mark. Callers let one writer at a time change it.
 struct Mark {
     // The floor is the mark as it was found, and the ceiling is what is safely stored now.
@@ -21,7 +24,7 @@ struct Mark {
 
     constexpr bool operator==(const Mark&) const = default;
 
-    static constexpr bool far_ahead(UnixMs time, UnixMs now) { return time > now + 2 * kReservationMs; }
+    static constexpr bool far_ahead(UnixMs time, UnixMs now) { return time > now + kLongReservationMs; }
 
     // Whether copies of `earlier` may stay in use. One with a lower ceiling only asks for more a little
     // sooner.
@@ -44,12 +47,12 @@ struct Mark {
     // Makes the window reach `time`. `store(value)` returns once the value is durable, and only then may
     // anyone be shown the result.
     template <class Store>
-    constexpr Mark reserve(UnixMs time, Store&& store) const {
+    constexpr Mark reserve(UnixMs time, Store&& store, std::int64_t reservation_ms = kReservationMs) const {
         if (time <= window.ceiling) {
             return *this;
         }
-        store(time + kReservationMs);
-        return {{window.floor, time + kReservationMs}, ahead};
+        store(time + reservation_ms);
+        return {{window.floor, time + reservation_ms}, ahead};
     }
 
     // Makes every later ID lie beyond `time`.
@@ -69,7 +72,7 @@ struct Mark {
     // Forgets whatever lies beyond a reservation made `now`. The lanes must be rewound along with it.
     template <class Store>
     constexpr Mark reset(UnixMs now, Store&& store) const {
-        if (!ahead && window.ceiling <= now + kReservationMs) {
+        if (!ahead && !far_ahead(window.ceiling, now)) {
             return *this;
         }
         store(now + kReservationMs);

@@ -12,7 +12,8 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-constinit NodeSequencer sequencer{{format_index("instagram"), LaneSet::kShards, kInstagram.time(), true}};
+constinit NodeSequencer sequencer{{format_index("instagram"), LaneSet::kShards, kInstagram.time(), true,
+                                   SequenceSpan::spread_of(kInstagram), nullptr, "Instagram IDs"}};
 
 std::int64_t next(std::uint32_t shard) {
     const NodeSequencer::Result drawn = sequencer.next(shard, kInstagram.max_sequence());

@@ -7,6 +7,7 @@
 #include "pg/state/node_sequencer.hpp"
 #include "pg/state/random.hpp"
 #include "pg/state/settings.hpp"
+#include "pg/state/turns.hpp"
 
 extern "C" {
 #include <mb/pg_wchar.h>
@@ -19,15 +20,17 @@ constexpr FormatIndex kFormat = format_index("smalltimeid");
 constexpr Layout kWhole = SmallTimeId::layout();
 constexpr Syntax kHexSyntax{"SmallTimeId", "Its text is 16 hex digits, such as 609c2cf98dc9fa21."};
 
-constinit NodeSequencer sequencer{{kFormat, LaneSet::kSmallTimeId, kWhole.time(), false}};
+constinit NodeSequencer sequencer{{kFormat, LaneSet::kSmallTimeId, kWhole.time(), false,
+                                   SequenceSpan::spread_of(kWhole), nullptr, "SmallTimeIds", true}};
 
 Layout layout_for(std::int64_t shard_count) {
     return SmallTimeId::layout(field_in_range("shard count", shard_count, 1, SmallTimeId::kMaxShardCount));
 }
 
 std::int64_t next(const SmallTimeIdShard& shard) {
-    const NodeSequencer::Result drawn =
-        sequencer.next(shard.index, SmallTimeId::first_backdated_counter(shard.layout) - 1);
+    const std::uint32_t last = SmallTimeId::first_backdated_counter(shard.layout) - 1;
+    await_turn(last);
+    const NodeSequencer::Result drawn = sequencer.next(shard.index, last);
     return shard.layout.make(drawn.tick, shard.index, drawn.sequence);
 }
 

@@ -1,6 +1,7 @@
 // The type snowcrystal and its family.
 #include "pg/formats/generate.hpp"
 #include "pg/formats/native_type.hpp"
+#include "pg/state/citus.hpp"
 #include "pg/state/host_node.hpp"
 #include "pg/state/node_sequencer.hpp"
 #include "pg/state/random.hpp"
@@ -15,10 +16,11 @@ constexpr Syntax kSyntax{
     "standard Base64, use snowcrystal_from_base64url()."};
 constexpr Syntax kBase64Syntax{"SnowCrystal in Base64", "For the default text form, cast to snowcrystal."};
 constexpr auto kMaxSequence = static_cast<std::uint32_t>(low_bits(SnowCrystal::kSequenceBits));
+constexpr unsigned kGroupBits = 32;
 using Type = NativeType<SnowCrystal, kSyntax>;
 
 constinit NodeSequencer sequencer{
-    {format_index("snowcrystal"), LaneSet::kSnowCrystal, SnowCrystal::kTime, false}};
+    {format_index("snowcrystal"), LaneSet::kSnowCrystal, SnowCrystal::kTime, false, 1}};
 
 std::uint64_t current_node() {
     static std::uint64_t node = 0, generation = 0;
@@ -26,6 +28,10 @@ std::uint64_t current_node() {
         check_settings(Identity::snowcrystal_node);
         node = *settings.snowcrystal_node != '\0' ? *SnowCrystal::node_from_text(settings.snowcrystal_node)
                                                   : host_node();
+        // Citus servers can share a host or a setting, so a worker's node ends in its group.
+        if (const std::optional<Cluster> cluster = citus_cluster(); cluster && cluster->group != 0) {
+            node = (node & ~low_bits(kGroupBits)) | SnowCrystal::kMulticastBit | cluster->group;
+        }
         generation = backend.generation;
     }
     return node;

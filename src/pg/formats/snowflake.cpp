@@ -19,7 +19,9 @@ public:
     constexpr explicit Snowflake(const Layout& layout)
         : layout_(layout),
           first_tick_(layout.epoch_ms / layout.tick_ms),
-          sequencer_({format_index(layout), LaneSet::key(layout), layout.time(), true, &layout_}) {}
+          sequencer_({format_index(layout), LaneSet::key(layout), layout.time(), true,
+                      SequenceSpan::spread_of(layout), &layout_,
+                      layout.node_bits == 0 ? "IDs of a layout without a node" : nullptr}) {}
 
     static Snowflake& of(const Layout& layout);
 
@@ -42,17 +44,32 @@ public:
     }
 
 private:
+    // A backend keeps this many, and then forgets the one that it has not used for the longest.
+    static constexpr long kMostLayouts = 1000;
+
     [[gnu::noinline]] static Snowflake& look_up(const Layout& layout);
+    static void forget_oldest(HTAB* table);
 
     Layout layout_;  // the key of the hash table, so it comes first
     std::int64_t first_tick_;
-    std::int64_t last_ = 0;  // no generated ID is 0
+    std::int64_t last_ = 0;        // no generated ID is 0
+    std::uint64_t looked_up_ = 0;  // higher for a more recent one
     NodeSequencer sequencer_;
 };
 
 constinit Snowflake twitter{kTwitter};
 constinit Snowflake js53{kJs53};
 constinit Snowflake* most_recent = &twitter;
+
+void Snowflake::forget_oldest(HTAB* table) {
+    HASH_SEQ_STATUS scan;
+    hash_seq_init(&scan, table);
+    const auto* oldest = static_cast<Snowflake*>(hash_seq_search(&scan));
+    while (const auto* entry = static_cast<Snowflake*>(hash_seq_search(&scan))) {
+        oldest = entry->looked_up_ < oldest->looked_up_ ? entry : oldest;
+    }
+    hash_search(table, &oldest->layout_, HASH_REMOVE, nullptr);
+}
 
 Snowflake& Snowflake::look_up(const Layout& layout) {
     if (layout == kTwitter || layout == kJs53) {
@@ -67,7 +84,13 @@ Snowflake& Snowflake::look_up(const Layout& layout) {
     }
     bool found = false;
     void* entry = hash_search(others, &layout, HASH_ENTER, &found);
-    return found ? *static_cast<Snowflake*>(entry) : *new (entry) Snowflake{layout};
+    Snowflake& generator = found ? *static_cast<Snowflake*>(entry) : *new (entry) Snowflake{layout};
+    static std::uint64_t lookups = 0;
+    generator.looked_up_ = ++lookups;
+    if (!found && hash_get_num_entries(others) > kMostLayouts) {
+        forget_oldest(others);
+    }
+    return generator;
 }
 
 inline Snowflake& Snowflake::of(const Layout& layout) {

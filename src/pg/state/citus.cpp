@@ -1,5 +1,6 @@
 #include "pg/state/citus.hpp"
 
+#include "pg/boundary/catalog.hpp"
 #include "pg/state/shared.hpp"
 
 extern "C" {
@@ -8,6 +9,7 @@ extern "C" {
 #include <access/table.h>
 #include <catalog/pg_namespace.h>
 #include <common/hashfn.h>
+#include <executor/spi.h>
 #include <utils/inval.h>
 #include <utils/lsyscache.h>
 #include <utils/rel.h>
@@ -102,6 +104,37 @@ std::optional<Cluster> citus_cluster() {
         read_at = before;
     }
     return cluster;
+}
+
+const char* server_with_node(const Cluster& cluster, std::uint32_t node, const char* id) {
+    const char* question =
+        psprintf("SELECT %s.idgen_generator_id()", quote_identifier(get_namespace_name(extension_schema())));
+    const char* query = psprintf(
+        "WITH other AS (SELECT * FROM pg_dist_node WHERE isactive AND noderole = 'primary' AND groupid <> "
+        "%u) "
+        "SELECT nodename || ':' || nodeport "
+        "FROM (SELECT array_agg(nodename) n, array_agg(nodeport) p, array_agg(%s::text) q FROM other "
+        "      HAVING count(*) > 0) asked, master_run_on_worker(n, p, q, true) answer "
+        "JOIN other ON (nodename, nodeport) = (node_name, node_port) "
+        "WHERE CASE WHEN success THEN result = %s ELSE groupid = %u END",
+        cluster.group, quote_literal_cstr(question), quote_literal_cstr(id), node);
+    const char* found = nullptr;
+    MemoryContext caller = CurrentMemoryContext;
+    // The caller may be unable to connect to the others, and its answer would stand for everyone.
+    as_owner_of(nodes, [&] {
+        const int level = NewGUCNestLevel();
+        set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+                          true, 0, false);
+        SPI_connect();
+        SPI_execute(query, false, 1);
+        if (SPI_processed > 0) {
+            found =
+                MemoryContextStrdup(caller, SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1));
+        }
+        SPI_finish();
+        AtEOXact_GUC(true, level);
+    });
+    return found;
 }
 
 void require_coordinator(const char* what) {

@@ -4,8 +4,10 @@
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/lease/worker.hpp"
+#include "pg/state/citus.hpp"
 #include "pg/state/mark.hpp"
 #include "pg/state/node.hpp"
+#include "pg/state/placeholders.hpp"
 #include "pg/state/settings.hpp"
 #include "pg/state/stats.hpp"
 
@@ -19,7 +21,7 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-constexpr std::int64_t kYearMs = std::int64_t{365} * 86'400'000;
+constexpr std::int64_t kStandbyPatienceMs = 250;
 
 class Diagnosis {
 public:
@@ -58,12 +60,19 @@ bool takes_part_in_logical_replication() {
 // Returns the server's node, if it has one. `next_id` is the time that its next ID would have.
 std::optional<std::uint32_t> check_node(Diagnosis& diagnosis, UnixMs next_id) {
     if (!settings.has_registry()) {
-        if (!node_is_configured() && takes_part_in_logical_replication()) {
+        if (citus_cluster()) {
+            if (node_is_configured() && !node_is_configured_for_server()) {
+                diagnosis.warn(
+                    "the node ID that is set for this database, role or session is ignored, since on Citus "
+                    "every "
+                    "server could inherit it; the server's group ID is used");
+            }
+        } else if (!node_is_configured() && takes_part_in_logical_replication()) {
             diagnosis.warn(
                 "the node ID is left at its default on a server that takes part in logical replication; give "
                 "each server its own idgen.node_id");
         }
-        return configured_node();
+        return unleased_node();
     }
     const LeaseReport lease = inspect_lease(next_id);
     // A standby takes its lease when it is promoted, if it has a worker to do that.
@@ -82,6 +91,14 @@ void check_identity(Diagnosis& diagnosis, std::optional<std::uint32_t> node) {
             diagnosis.fail(problem);
         }
     }
+    if (const char* clash = node ? node_clash(*node) : nullptr) {
+        diagnosis.fail(clash);
+    }
+    const List* unknown = unknown_settings();
+    for (int i = 0; i < list_length(unknown); ++i) {
+        diagnosis.warn(psprintf("there is no setting called %s, so it has no effect",
+                                static_cast<const char*>(list_nth(unknown, i))));
+    }
     // Node 15 is ordinary in most layouts, so js53 counts only where it is in use.
     for (FormatIndex index = 0; index < kFormats.size(); ++index) {
         const std::optional<Layout>& layout = kFormats[index].layout;
@@ -99,10 +116,10 @@ std::int64_t check_clock(Diagnosis& diagnosis) {
     const Mark mark = inspect_mark();
     const UnixMs newest = (mark.ahead ? shared().lanes_ahead : shared().lanes).newest();
     const UnixMs now = wall_clock_ms();
+    const ClockPolicy policy = settings.clock_policy();
     // A mark is written ahead of the IDs that it covers.
     const std::int64_t offset =
-        std::max({std::int64_t{0}, newest - now, mark.window.floor - kReservationMs - now});
-    const ClockPolicy policy = settings.clock_policy();
+        std::max({std::int64_t{0}, newest - now, mark.window.floor - policy.reservation_ms - now});
     if (offset > policy.tolerance_ms) {
         const char* problem =
             psprintf("the clock is " INT64_FORMAT " ms behind the mark of the newest ID", offset);
@@ -114,25 +131,37 @@ std::int64_t check_clock(Diagnosis& diagnosis) {
             diagnosis.fail(psprintf("%s; node-based generators resume at %s", problem,
                                     time_for_message(std::max(newest, mark.window.floor))));
         }
+    } else if (mark.window.ceiling - policy.reservation_ms - now > policy.tolerance_ms) {
+        diagnosis.warn(
+            psprintf("the mark is at %s, ahead of the clock, and node-based generators would resume there "
+                     "after a restart; "
+                     "if the clock is right, call idgen_reset_clock()",
+                     time_for_message(mark.window.ceiling)));
     }
     return offset;
+}
+
+void check_standbys(Diagnosis& diagnosis) {
+    if (const std::int64_t stall_ms = standby_stall_ms(); stall_ms > kStandbyPatienceMs) {
+        diagnosis.warn(psprintf("node-based generators have been waiting " INT64_FORMAT
+                                " ms for a synchronous standby to confirm the mark",
+                                stall_ms));
+    }
 }
 
 void check_format_ends(Diagnosis& diagnosis) {
     const UnixMs now = wall_clock_ms();
     const UnixMs soonest_in_use = shared().counters.soonest_end_in_use;
-    bool named = false;
     for (const Format& format : kFormats) {
         const UnixMs end = format.time ? format.time->end_ms() : kDistantFuture;
-        if (end - now <= kYearMs && (end > now || end == soonest_in_use)) {
+        if (end - now <= kEndNoticeMs && (end > now || end == soonest_in_use)) {
             diagnosis.warn(
                 psprintf("format %s runs out of time at %s", format.name.data(), time_for_message(end)));
-            named = named || end == soonest_in_use;
         }
     }
-    if (!named && soonest_in_use - now <= kYearMs) {
-        diagnosis.warn(psprintf("a custom layout that is in use runs out of time at %s",
-                                time_for_message(soonest_in_use)));
+    if (const std::optional<UnixMs> end = near_end_of_custom_layouts()) {
+        diagnosis.warn(
+            psprintf("a custom layout that is in use runs out of time at %s", time_for_message(*end)));
     }
 }
 
@@ -153,22 +182,11 @@ void check_catalogs(Diagnosis& diagnosis) {
     }
 }
 
-const char* generator_id(std::optional<std::uint32_t> node) {
-    if (!node) {
-        return "unassigned";
-    }
-    if (*node > kTwitter.max_node()) {
-        return psprintf("node%u", *node);
-    }
-    const std::int64_t id = kTwitter.pack(0, *node, 0);
-    return psprintf("dc%u-worker%u", kTwitter.datacenter_of(id), kTwitter.worker_of(id));
-}
-
 }  // namespace
 
 IDGEN_FUNCTION(generator_id) {
     return text_datum(
-        generator_id(settings.has_registry() ? inspect_lease(wall_clock_ms()).node : configured_node()));
+        generator_id(settings.has_registry() ? inspect_lease(wall_clock_ms()).node : unleased_node()));
 }
 
 IDGEN_FUNCTION(health) {
@@ -180,6 +198,7 @@ IDGEN_FUNCTION(health) {
     const std::optional<std::uint32_t> node =
         check_node(diagnosis, wall_clock_ms() + (settings.count_on != 0 ? clock_offset_ms : 0));
     check_identity(diagnosis, node);
+    check_standbys(diagnosis);
     check_format_ends(diagnosis);
     check_catalogs(diagnosis);
     return row_datum(

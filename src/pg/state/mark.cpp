@@ -1,186 +1,84 @@
 #include "pg/state/mark.hpp"
 
-#include <span>
-
-#include "core/clock.hpp"
-#include "pg/boundary/datum.hpp"
-#include "pg/boundary/errors.hpp"
-#include "pg/state/mark_store.hpp"
+#include "pg/state/mark_cache.hpp"
 #include "pg/state/shared.hpp"
 
 extern "C" {
-#include <catalog/pg_extension.h>
-#include <catalog/pg_sequence.h>
-#include <storage/lmgr.h>
+#include <access/xact.h>
 }
 
 namespace idgen::pg {
 namespace {
 
-// The caller holds the cache's lock.
-MarkCache::Entry* find_entry(MarkCache& cache, const MarkStore& store) {
-    for (MarkCache::Entry& entry : std::span{cache.entries.data(), cache.size}) {
-        if (entry.database == MyDatabaseId && entry.sequence == store.kept) {
-            return &entry;
-        }
-    }
-    return nullptr;
+// A backend looks at the mark at least this often, and so learns of standbys that were newly named.
+constexpr std::int64_t kReviewMs = kReservationMs / LoggedMark::kRenewals;
+
+// A session that commits asynchronously leaves its renewals to the WAL writer, which can take several of its
+// rounds. Release 1.0 would take a long reservation for a clock that is behind.
+std::int64_t reservation_ms() {
+    return synchronous_commit == SYNCHRONOUS_COMMIT_OFF && runs_alone() && !renewals_are_suspended()
+               ? kLongReservationMs
+               : kReservationMs;
 }
 
-std::optional<Mark> recall(const MarkStore& store) {
-    MarkCache& cache = shared().marks;
-    LWLockAcquire(&cache.lock, LW_SHARED);
-    const MarkCache::Entry* entry = find_entry(cache, store);
-    const std::optional<Mark> mark = entry != nullptr ? std::optional{entry->mark} : std::nullopt;
-    LWLockRelease(&cache.lock);
-    return mark;
-}
-
-void publish(const MarkStore& store, const Mark& mark) {
-    MarkCache& cache = shared().marks;
-    LWLockAcquire(&cache.lock, LW_EXCLUSIVE);
-    MarkCache::Entry* entry = find_entry(cache, store);
-    bool copies_hold = entry != nullptr && mark.extends(entry->mark);
-    if (entry == nullptr && cache.size < cache.entries.size()) {
-        entry = &cache.entries[cache.size++];
-        copies_hold = true;
-    } else if (entry == nullptr) {
-        entry = std::min_element(
-            cache.entries.begin(), cache.entries.end(),
-            [](const auto& a, const auto& b) { return a.mark.window.ceiling < b.mark.window.ceiling; });
-    }
-    *entry = {MyDatabaseId, store.kept, mark};
-    if (!copies_hold) {
-        ++shared().generation;
-    }
-    LWLockRelease(&cache.lock);
-}
-
-// The two sequences agree with each other and with memory unless one was set from outside, as by a restore.
-// Then later IDs must lie beyond what arrived, and neither sequence may stay below the IDs that were given.
-Mark take_up(const MarkStore& store) {
-    const MarkStore::Values stored = store.read();
-    const UnixMs now = wall_clock_ms();
-    Mark mark = Mark::reconcile(recall(store), stored.highest(), now);
-    if (stored.dumped != stored.kept) {
-        mark = mark.advance(stored.dumped, now, [](UnixMs /*stored below*/) {});
-    }
-    if (std::min(stored.kept, stored.dumped) < mark.window.ceiling) {
-        store.write(mark.window.ceiling);
-    }
-    return mark;
-}
-
-// Applies `change(mark, write)` as the only writer of this database's mark. With `server_mode` ExclusiveLock,
-// no other database's is being changed either. These are heavyweight locks, so that a wait for them can be
-// cancelled and an error releases them; they are not held beyond the change.
-template <class Change>
-Mark change_mark(LOCKMODE server_mode, Change&& change) {
-    CHECK_FOR_INTERRUPTS();
-    const MarkStore store = MarkStore::of_this_database();
-    store.lock_relations();
-    LockSharedObject(ExtensionRelationId, InvalidOid, 0, server_mode);
-    LockDatabaseObject(SequenceRelationId, store.kept, 0, ExclusiveLock);
-    const Mark mark = change(take_up(store), [&](UnixMs value) { store.write(value); });
-    publish(store, mark);
-    UnlockDatabaseObject(SequenceRelationId, store.kept, 0, ExclusiveLock);
-    UnlockSharedObject(ExtensionRelationId, InvalidOid, 0, server_mode);
-    return mark;
-}
-
-// Every database then finds its mark anew, as after a restart, and so resumes beyond all the IDs it gave.
-void forget_marks() {
-    MarkCache& cache = shared().marks;
-    LWLockAcquire(&cache.lock, LW_EXCLUSIVE);
-    cache.size = 0;
-    ++shared().generation;
-    LWLockRelease(&cache.lock);
-}
-
-// Not left to GRANT, since a grant on all the functions of a schema would include these.
-void check_may_move_mark(const char* function) {
-    if (!superuser()) {
-        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                errmsg("must be superuser to call %s", function),
-                errhint("A superuser can wrap the call in a SECURITY DEFINER function for another role."));
-    }
-    PreventCommandIfReadOnly(function);
+MarkView view_of(const LoggedMark& logged, UnixMs review_at) {
+    const LogPosition flushed = MarkStore::flushed();
+    const auto ceiling = [&](Receipt receipt) {
+        return receipt == Receipt::none ? logged.flushed_ceiling(flushed)
+                                        : logged.covered_by(std::min(flushed, standby_position(receipt)));
+    };
+    const Receipt receipt = session_receipt();
+    const Mark mark{{logged.mark.window.floor, ceiling(receipt)}, logged.mark.ahead};
+    return {mark, receipt, std::min(ceiling(strictest_receipt()), review_at - 1), review_at};
 }
 
 }  // namespace
 
 Mark inspect_mark() {
-    const MarkStore store = MarkStore::of_this_database();
+    const MarkStore store = MarkStore::open();
     // A reservation that is being written would look like a restore for a moment, which is near enough.
-    const UnixMs stored = store.read().highest();
-    return Mark::reconcile(recall(store), stored, wall_clock_ms());
-}
-
-Mark open_mark() {
-    return change_mark(ShareLock, [](const Mark& mark, auto&& /*write*/) { return mark; });
-}
-
-Mark reserve_mark(UnixMs time) {
-    const std::optional<Mark> known = recall(MarkStore::of_this_database());
-    if (known && !known->ahead && time <= known->window.ceiling) {
-        return *known;
+    const StoredMark stored = store.read();
+    std::optional<Mark> known;
+    if (const std::optional<LoggedMark> logged = recall_mark(store)) {
+        known = Mark{{logged->mark.window.floor, logged->written()}, logged->mark.ahead};
     }
-    return change_mark(ShareLock, [&](const Mark& mark, auto&& write) { return mark.reserve(time, write); });
+    return Mark::reconcile(known, std::max(stored.kept, stored.dumped), wall_clock_ms());
 }
 
-IDGEN_FUNCTION(advance_clock) {
-    check_may_move_mark("idgen_advance_clock()");
-    const UnixMs time = time_argument(fcinfo, 0);
-    if (time >= kTimestampEndMs) {
-        ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-                errmsg("the mark cannot be raised to infinity"),
-                errhint("Pass the time of the newest ID that arrived."));
+MarkView open_mark() {
+    const LoggedMark logged = *try_change_mark(MarkLock::database, [](LoggedMark&, const MarkStore&) {});
+    return view_of(logged, std::min(logged.renewal_due(reservation_ms()), wall_clock_ms() + kReviewMs));
+}
+
+MarkView reserve_mark(UnixMs time) {
+    const std::int64_t reservation = reservation_ms();
+    std::optional<LoggedMark> logged = recall_mark(MarkStore::remembered());
+    if (!logged || !logged->covers(time, MarkStore::flushed())) {
+        logged = change_mark(MarkLock::database, [&](const Mark& mark, auto&& write) {
+            return mark.reserve(time, write, reservation);
+        });
+    } else if (time >= logged->renewal_due(reservation) && !renewals_are_suspended()) {
+        const auto renew = [&](LoggedMark& current, const MarkStore& store) {
+            current.renew(time, reservation, store);
+        };
+        logged = try_change_mark(MarkLock::database_if_free, renew).value_or(*logged);
     }
-    const Mark mark = change_mark(ShareLock, [&](const Mark& current, auto&& write) {
-        return current.advance(time, wall_clock_ms(), write);
+    wait_for_standbys(logged->position_for(time).value_or(0));
+    const UnixMs due = logged->renewal_due(reservation);
+    return view_of(*logged, due > time ? std::min(due, time + kReviewMs) : time + kReviewMs);
+}
+
+bool leave_foreign_time(UnixMs time) {
+    const std::optional<LoggedMark> known = recall_mark(MarkStore::remembered());
+    if (!known || !known->is_foreign(time, wall_clock_ms())) {
+        return false;
+    }
+    change_mark(MarkLock::server, [](const Mark& mark, auto&& /*write*/) {
+        forget_marks();
+        shared().lanes.rewind(wall_clock_ms);
+        return Mark::reconcile(std::nullopt, mark.window.ceiling, wall_clock_ms());
     });
-    return time_datum(mark.window.ceiling);
-}
-
-IDGEN_FUNCTION(reset_clock) {
-    check_may_move_mark("idgen_reset_clock()");
-    UnixMs forgotten = 0;
-    bool rewound = false;
-    change_mark(ExclusiveLock, [&](const Mark& current, auto&& write) {
-        Shared& server = shared();
-        const UnixMs newest_usual = server.lanes.newest();
-        const UnixMs newest_ahead = server.lanes_ahead.newest();
-        const UnixMs now = wall_clock_ms();
-        const Mark mark = current.reset(now, write);
-        rewound = std::max(newest_usual, newest_ahead) > now;
-        if (rewound) {
-            forget_marks();
-            server.lanes.rewind(wall_clock_ms);
-            server.lanes_ahead.rewind(wall_clock_ms);
-        }
-        if (mark != current || (newest_usual > now && current.window.ceiling > now)) {
-            forgotten = current.window.ceiling;
-        }
-        return mark;
-    });
-    if (forgotten == 0 && rewound) {
-        ereport(NOTICE, errmsg("this database gave no IDs that lie in the future, but another one did"),
-                errdetail("This database generates by the clock. The other keeps its mark."),
-                errhint("To forget that mark, call idgen_reset_clock() in the database that has it."));
-    } else if (forgotten == 0) {
-        ereport(NOTICE, errmsg("the clock is not behind, so nothing was reset"));
-    } else {
-        ereport(
-            WARNING,
-            errmsg("idgen forgot the IDs that this database gave up to %s", time_for_message(forgotten)),
-            errdetail(
-                "New IDs can be smaller than those, and can be duplicates of them when the clock passes "
-                "their times again."),
-            errhint(
-                "Give this server a node ID that it has not used before, or replace the IDs that lie in the "
-                "future. Other databases keep their marks until they are reset too."));
-    }
-    PG_RETURN_VOID();
+    return true;
 }
 
 }  // namespace idgen::pg

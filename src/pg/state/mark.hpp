@@ -1,17 +1,32 @@
-// This database's durable mark (see core/sequencing/mark.hpp), shared among its backends.
+// This database's durable mark (see core/sequencing/logged_mark.hpp), shared among its backends.
 #pragma once
 
-#include "core/sequencing/mark.hpp"
+#include "core/sequencing/logged_mark.hpp"
+#include "pg/state/standbys.hpp"
 
 namespace idgen::pg {
+
+// What the mark lets this session do, until the generation changes.
+struct MarkView {
+    Mark mark;  // its ceiling is safe by `receipt`
+    Receipt receipt;
+    // Up to here, IDs are safe whatever synchronous_commit is set to, and need no other look at the mark.
+    UnixMs carefree_until;
+    UnixMs review_at;  // after an ID of this time or later, reserve_mark() is due
+};
 
 // Reads the stored mark and changes nothing, so it works on a standby.
 Mark inspect_mark();
 
 // Reads the stored mark, for a backend that is about to generate.
-Mark open_mark();
+MarkView open_mark();
 
-// Returns the mark once it durably covers `time`.
-Mark reserve_mark(UnixMs time);
+// Returns once the mark safely covers `time`. If it did already, this waits for nothing, and renews the mark
+// when that is due.
+MarkView reserve_mark(UnixMs time);
+
+// If the lanes are at `time` only because another database ran on a clock that was ahead, takes them back to
+// the clock, and says so. That database goes on beyond its mark, on the other lanes.
+bool leave_foreign_time(UnixMs time);
 
 }  // namespace idgen::pg

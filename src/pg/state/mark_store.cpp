@@ -33,38 +33,54 @@ UnixMs last_value(Oid sequence) {
 
 }  // namespace
 
-MarkStore MarkStore::of_this_database() {
+MarkStore MarkStore::open() {
     static bool watching = false;
     if (!std::exchange(watching, true)) {
         CacheRegisterRelcacheCallback(forget_if_changed, 0);
     }
-    // The second lookup can bring the news that the first one's result is gone.
-    while (cached.kept == InvalidOid || cached.dumped == InvalidOid) {
-        cached.kept = extension_relation("idgen_mark");
-        cached.dumped = extension_relation("idgen_dumped_mark");
+    // The locks are taken in the order of DROP EXTENSION, and can bring the news that it has happened.
+    if (const MarkStore store = cached; store.kept != InvalidOid) {
+        LockRelationOid(store.dumped, RowExclusiveLock);
+        LockRelationOid(store.kept, RowExclusiveLock);
+    }
+    if (cached.kept == InvalidOid) {
+        const Oid dumped = locked_extension_relation("idgen_dumped_mark", RowExclusiveLock);
+        cached = {locked_extension_relation("idgen_mark", RowExclusiveLock), dumped};
     }
     return cached;
 }
 
-void MarkStore::lock_relations() const {
-    LockRelationOid(kept, RowExclusiveLock);
-    LockRelationOid(dumped, RowExclusiveLock);
+MarkStore MarkStore::remembered() {
+    return cached;
 }
 
-MarkStore::Values MarkStore::read() const {
-    Values values;
-    as_owner_of(kept, [&] { values = {last_value(kept), last_value(dumped)}; });
-    return values;
+StoredMark MarkStore::read() const {
+    StoredMark stored;
+    as_owner_of(kept, [&] { stored = {last_value(kept), last_value(dumped)}; });
+    return stored;
 }
 
 // setval logs every call and leaves the caller's lastval() alone; nextval does neither.
-void MarkStore::write(UnixMs mark) const {
+LogPosition MarkStore::write(UnixMs mark) const {
     as_owner_of(kept, [&] {
         for (const Oid sequence : {kept, dumped}) {
             DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(mark));
         }
     });
-    XLogFlush(XactLastRecEnd);
+    XLogSetAsyncXactLSN(XactLastRecEnd);  // The WAL writer flushes it, if no commit does so first.
+    return XactLastRecEnd;
+}
+
+void MarkStore::flush(LogPosition position) {
+    XLogFlush(position);
+}
+
+LogPosition MarkStore::flushed() {
+#if PG_VERSION_NUM >= 150000
+    return GetFlushRecPtr(nullptr);
+#else
+    return GetFlushRecPtr();
+#endif
 }
 
 }  // namespace idgen::pg

@@ -3,6 +3,7 @@
 #include "core/clock.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/lease/worker.hpp"
+#include "pg/state/citus.hpp"
 #include "pg/state/settings.hpp"
 #include "pg/state/shared.hpp"
 
@@ -34,6 +35,10 @@ Obstacle lease_over(const NodeGrant& lease, UnixMs needed) {
 }
 
 Obstacle no_lease() {
+    if (lease_worker_status() == LeaseWorker::no_slot) {
+        return {"no node lease is held: the lease worker got no slot",
+                "Raise max_worker_processes and restart the server."};
+    }
     if (!lease_worker_is_registered()) {
         return {"no node lease is held: idgen.registry is set, but idgen is not preloaded",
                 "Add idgen to shared_preload_libraries and restart the server."};
@@ -75,6 +80,21 @@ NodeGrant leased_node_for(const Layout& layout, std::optional<UnixMs> needed) {
     return *grant;
 }
 
+// The others are asked once for each node and each state of the cluster, by whichever backend comes first.
+void check_node_is_unshared(const Cluster& cluster, std::uint32_t node) {
+    const std::uint64_t question = cluster.members + node + 1;
+    if ((!node_is_configured() && !settings.has_registry()) ||
+        with_notes([&](const DatabaseNotes& notes) { return notes.checked_node == question; })) {
+        return;
+    }
+    if (const char* clash = node_clash(node)) {
+        report({clash,
+                "Remove the node's settings on all servers, and each takes its Citus group ID. Or give each "
+                "its own node in its configuration file."});
+    }
+    with_notes([&](DatabaseNotes& notes) { return notes.checked_node = question; });
+}
+
 }  // namespace
 
 std::uint32_t configured_node() {
@@ -84,18 +104,56 @@ std::uint32_t configured_node() {
                                                 settings.worker_id);
 }
 
+std::uint32_t unleased_node() {
+    const std::optional<Cluster> cluster = citus_cluster();
+    return cluster && !node_is_configured_for_server() ? cluster->group : configured_node();
+}
+
+const char* generator_id(std::optional<std::uint32_t> node) {
+    if (!node) {
+        return "unassigned";
+    }
+    if (*node > kTwitter.max_node()) {
+        return psprintf("node%u", *node);
+    }
+    const std::int64_t id = kTwitter.pack(0, *node, 0);
+    return psprintf("dc%u-worker%u", kTwitter.datacenter_of(id), kTwitter.worker_of(id));
+}
+
+const char* node_clash(std::uint32_t node) {
+    const std::optional<Cluster> cluster = citus_cluster();
+    if (!cluster || (!node_is_configured() && !settings.has_registry())) {
+        return nullptr;
+    }
+    const char* other = server_with_node(*cluster, node, generator_id(node));
+    return other != nullptr ? psprintf("node ID %u is also that of the Citus server %s", node, other)
+                            : nullptr;
+}
+
 NodeGrant node_for(const Layout& layout, std::optional<UnixMs> needed) {
     if (layout.node_bits == 0) {
         return {};
     }
     check_settings(Identity::node);
+    const std::optional<Cluster> cluster = citus_cluster();
+    NodeGrant grant;
     if (settings.has_registry()) {
-        return leased_node_for(layout, needed);
-    }
-    return {field_in_range("node ID", configured_node(), 0, layout.max_node(),
+        grant = leased_node_for(layout, needed);
+    } else if (cluster) {
+        grant.node = field_in_range(
+            "node ID", unleased_node(), 0, layout.max_node() - 1,
+            "On Citus a server's node is its group ID, and the layout's highest is for backdated IDs. Use a "
+            "wider layout, or give each server its own idgen.node_id in its configuration file.");
+    } else {
+        grant.node =
+            field_in_range("node ID", configured_node(), 0, layout.max_node(),
                            "This server's node is too wide for the layout. It is idgen.node_id, or else "
-                           "idgen.datacenter_id * 32 + idgen.worker_id."),
-            Window{}};
+                           "idgen.datacenter_id * 32 + idgen.worker_id.");
+    }
+    if (cluster) {
+        check_node_is_unshared(*cluster, grant.node);
+    }
+    return grant;
 }
 
 void report_lease_over(UnixMs needed) {

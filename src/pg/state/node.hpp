@@ -1,4 +1,5 @@
-// Which node this server is in the Snowflake layouts: the one that it is set to, or the one that it leases.
+// Which node this server is in the Snowflake layouts: the one that it is set to, the one that it leases, or
+// its group in a Citus cluster.
 #pragma once
 
 #include "core/sequencing/lease.hpp"
@@ -7,6 +8,16 @@ namespace idgen::pg {
 
 // The node that the settings name, whether or not it fits a layout.
 std::uint32_t configured_node();
+
+// The server's node where it leases none. In a Citus cluster that is its group, unless its own configuration
+// names another: the settings of a database, a role or a session can reach every server.
+std::uint32_t unleased_node();
+
+// How idgen_generator_id() writes a node.
+const char* generator_id(std::optional<std::uint32_t> node);
+
+// Asks the other servers of a Citus cluster, if the node is not simply the group. Null if none has it too.
+const char* node_clash(std::uint32_t node);
 
 // Raises an error if the settings are unsound, no lease is held, or the node does not fit. The window reaches
 // `needed` unless the lease ends before that.

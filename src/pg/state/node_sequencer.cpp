@@ -1,41 +1,18 @@
 #include "pg/state/node_sequencer.hpp"
 
 #include "pg/boundary/errors.hpp"
-#include "pg/state/mark.hpp"
+#include "pg/state/citus.hpp"
 #include "pg/state/node.hpp"
 #include "pg/state/settings.hpp"
+#include "pg/state/sleep.hpp"
+#include "pg/state/turns.hpp"
 
 extern "C" {
 #include <access/xlog.h>
-#include <storage/latch.h>
-#include <utils/wait_event.h>
 }
 
 namespace idgen::pg {
 namespace {
-
-// A longer wait is cut into pieces, in case the clock is corrected meanwhile.
-constexpr long kLongestSleepMs = 50;
-
-uint32 wait_event() {
-    static uint32 event = 0;
-    if (event == 0) {
-        event = new_wait_event("IdgenClock");
-    }
-    return event;
-}
-
-void sleep_for(std::int64_t us) {
-    if (us > 1000) {
-        WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-                  std::min<long>(us / 1000, kLongestSleepMs), wait_event());
-        ResetLatch(MyLatch);
-    } else {
-        pgstat_report_wait_start(wait_event());
-        pg_usleep(us);
-        pgstat_report_wait_end();
-    }
-}
 
 [[noreturn]] void report_clock_behind(const Drawn& drawn) {
     ereport(
@@ -60,6 +37,8 @@ public:
     Terms<> terms() {
         if (!terms_hold()) {
             sequencer_.refresh(std::nullopt);
+        } else if (sequencer_.receipt_ != session_receipt()) {
+            sequencer_.refresh(0);  // Every mark covers that time, so this only takes another look.
         }
         const Spec& spec = sequencer_.spec_;
         return {&sequencer_.lane_of(node()),
@@ -72,16 +51,21 @@ public:
 
     bool terms_hold() const { return sequencer_.generation_ == current_generation(); }
 
-    bool extend(UnixMs time) { return sequencer_.refresh(time); }
+    bool extend(UnixMs time) { return leave_foreign_time(time) || sequencer_.refresh(time); }
 
     static std::int64_t now_us() { return wall_clock_us(); }
     static std::int64_t monotonic_us() { return idgen::monotonic_us(); }
 
     void pause(std::int64_t us) {
+        static WaitEvent event{"IdgenClock"};
+        const Spec& spec = sequencer_.spec_;
+        if (spec.takes_turns &&
+            (sequencer_.lane_of(node()) & low_bits(spec.lane.shape.sequence_bits)) > last_sequence_) {
+            ask_for_turn(last_sequence_);
+        }
         const std::int64_t start = monotonic_us();
-        sleep_for(us);
+        sleep_for(us, event);
         totals().wait_us += static_cast<std::uint64_t>(monotonic_us() - start);
-        CHECK_FOR_INTERRUPTS();
     }
 
     void note(Event event, std::int64_t behind_ms) {
@@ -105,22 +89,23 @@ bool NodeSequencer::refresh(std::optional<UnixMs> needed) {
     const std::uint64_t generation = current_generation();
     generation_ = 0;
 
+    if (spec_.serverless_ids != nullptr) {
+        require_coordinator(spec_.serverless_ids);
+    }
     const NodeGrant grant = spec_.node_layout != nullptr ? node_for(*spec_.node_layout, needed) : NodeGrant{};
     // The lease comes first, so that a clock which leaps beyond it does not take the mark along.
     if (needed && *needed > grant.window.ceiling) {
         return false;
     }
-    const Mark mark = needed ? reserve_mark(*needed) : open_mark();
-    lanes_ = (mark.ahead ? shared().lanes_ahead : shared().lanes).first(spec_.lane);
+    const MarkView view = needed ? reserve_mark(*needed) : open_mark();
+    lanes_ = (view.mark.ahead ? shared().lanes_ahead : shared().lanes).first(spec_.lane);
     node_ = grant.node;
-    window_ = mark.window.within(grant.window);
-    ticks_ = TickSpan::of(spec_.lane.shape, spec_.range, window_);
+    window_ = view.mark.window.within(grant.window);
+    ticks_ = TickSpan::of(spec_.lane.shape, spec_.range, window_.within({.ceiling = view.carefree_until}));
+    receipt_ = view.receipt;
+    review_at_ = view.review_at;
+    in_use_ = false;
     generation_ = generation;
-
-    std::atomic<UnixMs>& soonest = shared().counters.soonest_end_in_use;
-    for (UnixMs end = soonest;
-         spec_.range.end_ms() < end && !soonest.compare_exchange_weak(end, spec_.range.end_ms());) {
-    }
     return true;
 }
 
@@ -142,12 +127,26 @@ NodeSequencer::Result NodeSequencer::next_slowly(std::uint32_t node, std::uint32
             generation_ = 0;  // The next call looks at the mark again.
             report_clock_behind(drawn);
         case Drawn::Status::out_of_range:
+            if (spec_.format != kCustomFormat) {
+                note_end_in_use(spec_.format, spec_.range.end_ms());
+            }
             report_time_out_of_range(drawn.time, spec_.range);
         case Drawn::Status::window_closed:
             report_lease_over(drawn.time);
     }
+    const Result result{drawn.slot.tick, drawn.slot.sequence, host.node()};
+    if (spec_.takes_turns) {
+        end_turn(last_sequence);
+    }
+    // Only an ID that was given renews the mark, so that a call which fails leaves no trace.
+    if (const UnixMs time = result.tick * spec_.lane.shape.tick_ms; time >= review_at_) {
+        refresh(time);
+    }
+    if (!std::exchange(in_use_, true)) {
+        note_end_in_use(spec_.format, spec_.range.end_ms());
+    }
     count_id(spec_.format);
-    return {drawn.slot.tick, drawn.slot.sequence, host.node()};
+    return result;
 }
 
 }  // namespace idgen::pg

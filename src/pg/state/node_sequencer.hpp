@@ -3,6 +3,7 @@
 
 #include "core/clock.hpp"
 #include "core/sequencing/lanes.hpp"
+#include "pg/state/mark.hpp"
 #include "pg/state/shared.hpp"
 #include "pg/state/stats.hpp"
 
@@ -18,9 +19,13 @@ public:
         FormatIndex format;
         LaneKey lane;
         TimeRange range;
-        bool skip_zero;  // on node 0, so that no ID equals a time boundary
+        bool skip_zero;        // on node 0, so that no ID equals a time boundary
+        std::uint32_t spread;  // see SequenceSpan
         // If set, the node is this server's in that layout. Otherwise each call names a shard.
         const Layout* node_layout = nullptr;
+        // If nothing in the IDs names the server, what an error calls them.
+        const char* serverless_ids = nullptr;
+        bool takes_turns = false;  // see turns.hpp
     };
 
     struct Result {
@@ -55,7 +60,8 @@ private:
 
     Lane& lane_of(std::uint32_t node) const { return lanes_[node & spec_.lane.node_mask]; }
     SequenceSpan sequences(std::uint32_t node, std::uint32_t last) const {
-        return {spec_.skip_zero && node == 0 ? 1U : 0U, last};
+        return {spec_.skip_zero && node == 0 ? 1U : 0U, last, std::clamp((last + 1) / 2, 1U, spec_.spread),
+                node};
     }
 
     [[gnu::noinline]] Result next_slowly(std::uint32_t node, std::uint32_t last_sequence);
@@ -67,8 +73,11 @@ private:
     std::uint64_t generation_ = 0;
     Lane* lanes_ = nullptr;
     std::uint32_t node_ = 0;
-    TickSpan ticks_;
+    TickSpan ticks_;  // those of the window that need no more than the fast path
     Window window_;
+    Receipt receipt_ = Receipt::none;  // by which the window is safe
+    UnixMs review_at_ = 0;
+    bool in_use_ = false;  // whether it has given an ID since the copy was made
 };
 
 }  // namespace idgen::pg

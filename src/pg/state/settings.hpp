@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/sequencing/lease.hpp"
+#include "core/sequencing/mark.hpp"
 #include "pg/boundary/postgres.hpp"
 
 namespace idgen::pg {
@@ -21,9 +22,10 @@ struct Settings {
     char* registry = nullptr;
     int registry_lease_ms = 600'000;
     int registry_node_bits = static_cast<int>(NodeWish{}.bits);
+    bool any_rejected = false;  // at the time of loading
 
     bool has_registry() const { return *registry != '\0'; }
-    ClockPolicy clock_policy() const { return {clock_tolerance_ms, count_on != 0}; }
+    ClockPolicy clock_policy() const { return {clock_tolerance_ms, count_on != 0, kLongReservationMs}; }
 };
 inline constinit Settings settings;
 
@@ -37,10 +39,19 @@ void define_settings();
 // would repeat another server's IDs. This describes such a setting, or is null if there is none.
 const char* rejected_setting(Identity identity);
 
+[[gnu::cold]] void report_rejected_setting(Identity identity);
+
 // Raises an error if there is one.
-void check_settings(Identity identity);
+inline void check_settings(Identity identity) {
+    if (settings.any_rejected) [[unlikely]] {
+        report_rejected_setting(identity);
+    }
+}
 
 // Whether anyone chose the node, even as 0.
 bool node_is_configured();
+
+// Whether that was done in this server's files or on its command line.
+bool node_is_configured_for_server();
 
 }  // namespace idgen::pg

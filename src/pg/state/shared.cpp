@@ -1,5 +1,8 @@
 #include "pg/state/shared.hpp"
 
+#include <dlfcn.h>
+#include <sys/stat.h>
+
 #include <cstring>
 #include <new>
 
@@ -8,9 +11,13 @@
 
 extern "C" {
 #include <storage/dsm.h>
+#include <storage/ipc.h>
 #include <storage/proc.h>
 #include <storage/shmem.h>
 #include <utils/memutils.h>
+#if PG_VERSION_NUM >= 170000
+#include <storage/dsm_registry.h>
+#endif
 }
 
 namespace idgen::pg {
@@ -18,20 +25,34 @@ namespace {
 
 // A library that finds another number refuses to work, rather than give the same IDs from separate lanes.
 constexpr std::uint32_t kSharedVersion = 1;
+constexpr const char* kName = "idgen";
 
-// A segment's start. Its size leaves room to align Shared, which PostgreSQL does not promise to do.
+// A segment's start, which is aligned to a cache line.
 struct Segment {
     std::uint32_t version;
     int tranche;
+    // Release 1.0 leaves these bytes as it found them.
+    std::uint64_t annex_sign;
+    dsm_handle annex_handle;  // none if the annex follows Shared, which saves each backend a mapping
 
-    static constexpr std::size_t kSize = sizeof(Shared) + 2 * alignof(Shared);
-    static_assert(kSize + Annex::kSize < 1'000'000, "the manual promises less than a megabyte");
+    static constexpr std::uint64_t kHasAnnex = 0x1D6E'A22E'C5F3'97B1;
+    static constexpr std::size_t kSize = alignof(Shared) + sizeof(Shared) + Annex::kSize;
+    static_assert(kSize < 1'000'000, "the manual promises less than a megabyte");
 
     Shared* shared() { return reinterpret_cast<Shared*>(TYPEALIGN(alignof(Shared), this + 1)); }
 };
+static_assert(sizeof(Segment) <= alignof(Shared) && alignof(Annex) == alignof(Shared));
+
+void initialize_annex(void* address) {
+    std::memset(address, 0, Annex::kSize);
+    for (TailLane& tail : static_cast<Annex*>(address)->tails) {
+        tail.origin = random_bits();
+    }
+}
 
 void initialize(void* address) {
-    auto* segment = new (address) Segment{kSharedVersion, LWLockNewTrancheId()};
+    auto* segment =
+        new (address) Segment{kSharedVersion, LWLockNewTrancheId(), Segment::kHasAnnex, DSM_HANDLE_INVALID};
     Shared& shared = *new (segment->shared()) Shared{};
     shared.started_us = monotonic_us();
     shared.counters.reset_us = shared.started_us;
@@ -41,64 +62,133 @@ void initialize(void* address) {
     }
     LWLockInitialize(&shared.marks.lock, segment->tranche);
     LWLockInitialize(&shared.lease.lock, segment->tranche);
+    initialize_annex(&shared + 1);
 }
 
-// Its size leaves room to align Annex, too.
-Annex* annex_at(void* address) {
-    return reinterpret_cast<Annex*>(TYPEALIGN(alignof(Annex), address));
-}
-
-void initialize_annex(void* address) {
-    std::memset(static_cast<void*>(annex_at(address)), 0, Annex::kSize);
-    for (TailLane& tail : annex_at(address)->tails) {
-        tail.origin = random_bits();
-    }
-}
-
-// The main segment always has a little room to spare, enough for the handle of a segment that is never freed.
-// The named segments of PostgreSQL 17 would cost each backend a second mapping, and the server a megabyte.
-void* map_segment(const char* name, std::size_t size, void (*initialize)(void*)) {
+// The segment's handle is in the main segment, where release 1.0 looks for it. The caller holds
+// AddinShmemInitLock.
+dsm_handle* handle_in_main_segment() {
     bool found = false;
-    LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-    auto* handle = static_cast<dsm_handle*>(ShmemInitStruct(name, sizeof(dsm_handle), &found));
+    auto* handle = static_cast<dsm_handle*>(ShmemInitStruct(kName, sizeof(dsm_handle), &found));
     if (!found) {
         *handle = DSM_HANDLE_INVALID;
     }
+    return handle;
+}
+
+dsm_handle* handle_in_registry() {
+#if PG_VERSION_NUM >= 170000
+    bool found = false;
+    const auto clear = [](void* handle) { *static_cast<dsm_handle*>(handle) = DSM_HANDLE_INVALID; };
+    return static_cast<dsm_handle*>(GetNamedDSMSegment(kName, sizeof(dsm_handle), clear, &found));
+#else
+    ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("no shared memory is left for idgen"),
+            errdetail("The lock table can take all that is spare, and does not give it back."),
+            errhint("Add idgen to shared_preload_libraries, which reserves some, and restart the server."));
+#endif
+}
+
+// Nothing in the main segment is ever freed. So if it has no room for this backend, it has none for any later
+// one either, of any release, and all that can work meet in the registry.
+dsm_handle* find_handle() {
+    dsm_handle* volatile handle = nullptr;
+    MemoryContext caller = CurrentMemoryContext;
+    const uint32 holdoffs = InterruptHoldoffCount;
+    PG_TRY();
+    { handle = handle_in_main_segment(); }
+    PG_CATCH();
+    {
+        // ShmemInitStruct cleans up before it raises this error, so there is nothing to roll back.
+        if (geterrcode() != ERRCODE_OUT_OF_MEMORY || LWLockHeldByMe(ShmemIndexLock)) {
+            PG_RE_THROW();
+        }
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+        InterruptHoldoffCount = holdoffs;
+    }
+    PG_END_TRY();
+    return handle != nullptr ? handle : handle_in_registry();
+}
+
+// Makes the segment if there is no handle. It is never freed.
+void* map_segment(dsm_handle& handle, std::size_t size, void (*initialize)(void*)) {
     dsm_segment* segment = nullptr;
-    if (*handle == DSM_HANDLE_INVALID) {
+    if (handle == DSM_HANDLE_INVALID) {
         segment = dsm_create(size, 0);
         initialize(dsm_segment_address(segment));
         dsm_pin_segment(segment);
-        *handle = dsm_segment_handle(segment);
-    } else if (segment = dsm_attach(*handle); segment == nullptr) {
+        handle = dsm_segment_handle(segment);
+    } else if (segment = dsm_attach(handle); segment == nullptr) {
         elog(ERROR, "could not map idgen's shared memory");
     }
     dsm_pin_mapping(segment);
-    LWLockRelease(AddinShmemInitLock);
     return dsm_segment_address(segment);
 }
 
+void* map_annex(Segment& segment) {
+    const bool has_annex = segment.annex_sign == Segment::kHasAnnex;
+    if (has_annex && segment.annex_handle == DSM_HANDLE_INVALID) {
+        return segment.shared() + 1;
+    }
+    dsm_handle handle = has_annex ? segment.annex_handle : DSM_HANDLE_INVALID;
+    void* annex = map_segment(handle, Annex::kSize, initialize_annex);
+    segment.annex_handle = handle;
+    segment.annex_sign = Segment::kHasAnnex;
+    return annex;
+}
+
+bool is_preloaded = false;
+
 }  // namespace
+
+void reserve_shared_memory() {
+    is_preloaded = process_shared_preload_libraries_in_progress;
+    if (!is_preloaded) {
+        return;
+    }
+    // The hook runs before anything can use up the spare memory, which is thus room enough.
+    static shmem_startup_hook_type next_hook = shmem_startup_hook;
+    shmem_startup_hook = [] {
+        if (next_hook != nullptr) {
+            next_hook();
+        }
+        LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+        handle_in_main_segment();
+        LWLockRelease(AddinShmemInitLock);
+    };
+}
 
 Shared& attach() {
     static Segment* segment = nullptr;
+    LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
     if (segment == nullptr) {
-        segment = static_cast<Segment*>(map_segment("idgen", Segment::kSize, initialize));
+        segment = static_cast<Segment*>(map_segment(*find_handle(), Segment::kSize, initialize));
     }
     if (segment->version != kSharedVersion) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("another version of the idgen library is running in this server"),
                 errhint("Restart the server to finish the upgrade."));
     }
-    LWLockRegisterTranche(segment->tranche, "idgen");
-    Shared& shared = *segment->shared();
-    backend.annex = annex_at(map_segment("idgen annex", Annex::kSize + alignof(Annex), initialize_annex));
-    backend.shared = &shared;
+    LWLockRegisterTranche(segment->tranche, kName);
+    backend.annex = static_cast<Annex*>(map_annex(*segment));
+    LWLockRelease(AddinShmemInitLock);
+    backend.shared = segment->shared();
     backend.stripe_is_private = backend_number() < Counters::kPrivateStripes;
     for (FormatIndex format = 0; format <= kCustomFormat; ++format) {
         backend.ids[format] = &ids_in_stripe(std::min(backend_number(), Counters::kPrivateStripes), format);
     }
-    return shared;
+    return *backend.shared;
+}
+
+// Unless it is preloaded, each backend loads the file that is there at the time.
+bool runs_alone() {
+    static const bool alone = [] {
+        Dl_info library{};
+        struct stat file {};
+        return is_preloaded || (dladdr(&is_preloaded, &library) != 0 && stat(library.dli_fname, &file) == 0 &&
+                                file.st_ctime < timestamptz_to_time_t(PgStartTime));
+    }();
+    return alone;
 }
 
 }  // namespace idgen::pg

@@ -6,7 +6,7 @@
 
 #include "core/formats/formats.hpp"
 #include "core/sequencing/lanes.hpp"
-#include "core/sequencing/mark.hpp"
+#include "core/sequencing/logged_mark.hpp"
 #include "pg/boundary/postgres.hpp"
 #include "pg/lease/state.hpp"
 
@@ -60,6 +60,8 @@ struct MarkCache {
     struct Entry {
         Oid database, sequence;
         Mark mark;
+
+        bool operator==(const Entry&) const = default;
     };
 
     LWLock lock;
@@ -86,6 +88,14 @@ struct Shared {
     Counters counters;
 };
 
+// What is known about a database besides its mark. All of it can be found out again.
+struct DatabaseNotes {
+    Oid database;
+    UnixMs layout_end;            // of the custom layout in use that ends first
+    std::int64_t layout_used_us;  // on the monotonic clock
+    std::uint64_t checked_node;   // see check_node_is_unshared
+};
+
 // Starts as zero bytes, which every member must take for its initial state: the release that made the segment
 // may not know the member.
 struct Annex {
@@ -94,6 +104,23 @@ struct Annex {
     alignas(64) std::array<PerLaterFormat<Counter>, Counters::kPrivateStripes + 1> stripes;
     PerLaterFormat<Counters::Totals> totals;
     PerLaterFormat<TailLane> tails;
+
+    alignas(64) Counter turn;  // see turns.hpp
+
+    // The oldest position in the WAL that a generator waited for and that the standbys may still lack.
+    alignas(64) Counter awaited_position;
+    std::atomic<std::int64_t> awaited_since_us;      // on the monotonic clock
+    std::atomic<std::int64_t> no_renewals_until_us;  // likewise
+
+    // These two are under the lock of Shared::marks.
+    std::array<DatabaseNotes, 256> notes;
+    // Each belongs to the entry of Shared::marks with the same index, while it holds a true copy of that.
+    // Release 1.0 changes the entry alone.
+    struct MarkWrites {
+        MarkCache::Entry copy;
+        decltype(LoggedMark::writes) writes;
+    };
+    std::array<MarkWrites, 1024> mark_writes;
 };
 static_assert(sizeof(Annex) <= Annex::kSize);
 
@@ -108,7 +135,13 @@ struct Backend {
 };
 inline constinit Backend backend;
 
+// For the time of loading.
+void reserve_shared_memory();
+
 [[gnu::cold]] Shared& attach();
+
+// Whether every backend runs this very library, as far as can be told. Uniqueness must not depend on it.
+bool runs_alone();
 
 inline Shared& shared() {
     return backend.shared != nullptr ? *backend.shared : attach();
@@ -134,6 +167,19 @@ TailLane& tail_of() {
     } else {
         return annex().tails[format - kFirstFormats];
     }
+}
+
+// Runs `work`, which must not call PostgreSQL, on the notes about this database.
+template <class Work>
+auto with_notes(Work&& work) {
+    DatabaseNotes& notes = annex().notes[MyDatabaseId % annex().notes.size()];
+    LWLockAcquire(&shared().marks.lock, LW_EXCLUSIVE);
+    if (notes.database != MyDatabaseId) {
+        notes = {MyDatabaseId, 0, 0, 0};
+    }
+    const auto result = work(notes);
+    LWLockRelease(&shared().marks.lock);
+    return result;
 }
 
 // Never returns to an earlier value, since both parts only grow. The backend must be attached.

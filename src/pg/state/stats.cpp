@@ -7,6 +7,12 @@ namespace idgen::pg {
 namespace {
 
 constexpr std::int64_t kLogIntervalSeconds = 10;
+constexpr std::int64_t kInUseUs = 600 * USECS_PER_SEC;
+
+bool has_layout_in_use(const DatabaseNotes& notes) {
+    return notes.layout_end != 0 &&
+           notes.layout_used_us >= std::max(monotonic_us() - kInUseUs, shared().counters.reset_us.load());
+}
 
 std::string_view name_of(FormatIndex format) {
     return format == kCustomFormat ? kCustomFormatName : kFormats[format].name;
@@ -24,6 +30,28 @@ std::uint64_t ids_since_start(FormatIndex format) {
         ids += ids_in_stripe(stripe, format).load(std::memory_order_relaxed);
     }
     return ids;
+}
+
+void note_end_in_use(FormatIndex format, UnixMs end) {
+    if (format != kCustomFormat) {
+        std::atomic<UnixMs>& soonest = shared().counters.soonest_end_in_use;
+        for (UnixMs seen = soonest; end < seen && !soonest.compare_exchange_weak(seen, end);) {
+        }
+    } else if (end - wall_clock_ms() <= kEndNoticeMs) {
+        with_notes([&](DatabaseNotes& notes) {
+            if (end <= notes.layout_end || !has_layout_in_use(notes)) {
+                notes.layout_end = end;
+                notes.layout_used_us = monotonic_us();
+            }
+            return true;
+        });
+    }
+}
+
+std::optional<UnixMs> near_end_of_custom_layouts() {
+    return with_notes([](const DatabaseNotes& notes) {
+        return has_layout_in_use(notes) ? std::optional{notes.layout_end} : std::nullopt;
+    });
 }
 
 void note_clock_behind(FormatIndex format, std::int64_t behind_ms) {

@@ -25,6 +25,13 @@ Id counted(FormatIndex format, const Id& id) {
 
 std::uint64_t ids_since_start(FormatIndex format);
 
+// The end of a format's time is reported from this long before.
+inline constexpr std::int64_t kEndNoticeMs = std::int64_t{365} * 86'400'000;
+
+// Anyone can make up a layout, so a custom one counts only in this database, and only while it is in use.
+void note_end_in_use(FormatIndex format, UnixMs end);
+std::optional<UnixMs> near_end_of_custom_layouts();
+
 // Counts a call that found the clock behind, and logs it unless another was logged a moment ago.
 [[gnu::cold]] void note_clock_behind(FormatIndex format, std::int64_t behind_ms);
 

@@ -1,0 +1,172 @@
+#include "pg/state/placeholders.hpp"
+
+#include <span>
+
+#include "pg/boundary/errors.hpp"
+
+extern "C" {
+#include <utils/acl.h>
+#include <utils/memutils.h>
+}
+
+namespace idgen::pg {
+namespace {
+
+constexpr const char* kStandInText = "-2147483648";
+constexpr std::string_view kPrefix = "idgen.";
+
+bool defining = true;
+List* unknown_at_load = NIL;
+
+// PostgreSQL frees it.
+char* setting_text(const char* text) {
+#if PG_VERSION_NUM >= 160000
+    return guc_strdup(ERROR, text);
+#else
+    char* copy = strdup(text);
+    if (copy == nullptr) {
+        ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+    }
+    return copy;
+#endif
+}
+
+std::span<config_generic*> all_variables() {
+    int count = 0;
+#if PG_VERSION_NUM >= 160000
+    config_generic** variables = get_guc_variables(&count);
+#else
+    config_generic** variables = get_guc_variables();
+    count = GetNumConfigOptions();
+#endif
+    return {variables, static_cast<std::size_t>(count)};
+}
+
+// From 15 on, a role can be granted the right to change a setting, so each value records who set it.
+#if PG_VERSION_NUM >= 150000
+#define IDGEN_WAS_GRANTED(name, role) (pg_parameter_aclcheck(name, role, ACL_SET) == ACLCHECK_OK)
+#else
+#define IDGEN_WAS_GRANTED(name, role) false
+#endif
+
+template <class Object>
+Object* variable_as(const char* name) {
+    return reinterpret_cast<Object*>(const_cast<config_generic*>(find_variable(name)));
+}
+
+bool is_valid(const char* value, const Demands& demands) {
+    int number = 0;
+    return demands.accepts != nullptr
+               ? demands.accepts(value)
+               : parse_int(value, &number, 0, nullptr) && number >= demands.min && number <= demands.max;
+}
+
+// Whether a value from that context is taken without a grant. The contexts go from the most trusted down.
+bool is_trusted(GucContext from, const Demands& demands) {
+    return from <= PGC_SIGHUP || demands.context == PGC_USERSET ||
+           (demands.context == PGC_SUSET && from != PGC_USERSET && from != PGC_BACKEND);
+}
+
+bool is_ours_and_unknown(const char* name) {
+    if (pg_strncasecmp(name, kPrefix.data(), kPrefix.size()) != 0) {
+        return false;
+    }
+    const config_generic* variable = find_variable(name);
+    return variable == nullptr || (variable->flags & GUC_CUSTOM_PLACEHOLDER) != 0;
+}
+
+List* with_name(List* names, const char* name) {
+    for (int i = 0; i < list_length(names); ++i) {
+        if (pg_strcasecmp(static_cast<const char*>(list_nth(names, i)), name) == 0) {
+            return names;
+        }
+    }
+    return lappend(names, pstrdup(name));
+}
+
+}  // namespace
+
+const char* replace_rejected_values(const char* name, const Demands& demands) {
+    if (GetConfigOption(name, true, false) == nullptr) {
+        return nullptr;
+    }
+    auto& placeholder = *variable_as<config_string>(name);
+    const char* rejected = nullptr;
+    char* stand_in = nullptr;
+    const auto check = [&](char*& value, GucContext& from, auto&& was_granted) {
+        if (value == nullptr ||
+            (is_valid(value, demands) &&
+             (is_trusted(from, demands) || (demands.context == PGC_SUSET && was_granted())))) {
+            return;
+        }
+        if (rejected == nullptr) {
+            rejected = MemoryContextStrdup(TopMemoryContext, excerpt(value));
+            stand_in = setting_text(kStandInText);
+        }
+        value = stand_in;
+        from = is_trusted(from, demands) ? from : demands.context;
+    };
+    config_generic& now = placeholder.gen;
+    check(*placeholder.variable, now.scontext, [&] { return IDGEN_WAS_GRANTED(name, now.srole); });
+    for (GucStack* saved = now.stack; saved != nullptr; saved = saved->prev) {
+        check(saved->prior.val.stringval, saved->scontext,
+              [&] { return IDGEN_WAS_GRANTED(name, saved->srole); });
+        if (saved->state == GUC_SET_LOCAL) {
+            check(saved->masked.val.stringval, saved->masked_scontext,
+                  [&] { return IDGEN_WAS_GRANTED(name, saved->masked_srole); });
+        }
+    }
+    check(placeholder.reset_val, now.reset_scontext,
+          [&] { return IDGEN_WAS_GRANTED(name, now.reset_srole); });
+    return rejected;
+}
+
+bool take_stand_in(int value, void** extra) {
+    if (value == kStandIn) {
+        *extra = setting_text("");
+    }
+    return value == kStandIn;
+}
+
+bool take_stand_in(char* value, void** extra) {
+    if (!defining || std::string_view{value} != kStandInText) {
+        return false;
+    }
+    *value = '\0';
+    return take_stand_in(kStandIn, extra);
+}
+
+void set_lowest_value(const char* name, int min) {
+    variable_as<config_int>(name)->min = min;
+}
+
+// A session's own mistake is answered with a warning, and the files are read when they are needed.
+void end_of_definitions() {
+    defining = false;
+    const std::span<config_generic*> variables = all_variables();
+    MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+    for (const config_generic* variable : variables) {
+        if ((variable->flags & GUC_CUSTOM_PLACEHOLDER) != 0 && variable->reset_source > PGC_S_FILE &&
+            is_ours_and_unknown(variable->name)) {
+            unknown_at_load = with_name(unknown_at_load, variable->name);
+        }
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+List* unknown_settings() {
+    ConfigVariable* first = nullptr;
+    ConfigVariable* last = nullptr;
+    for (const char* file : {static_cast<const char*>(ConfigFileName), PG_AUTOCONF_FILENAME}) {
+        ParseConfigFile(file, false, nullptr, 0, 0, DEBUG5, &first, &last);
+    }
+    List* names = list_copy(unknown_at_load);
+    for (const ConfigVariable* line = first; line != nullptr; line = line->next) {
+        if (line->name != nullptr && is_ours_and_unknown(line->name)) {
+            names = with_name(names, line->name);
+        }
+    }
+    return names;
+}
+
+}  // namespace idgen::pg
