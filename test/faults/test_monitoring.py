@@ -89,14 +89,15 @@ def test_health_warns_of_a_setting_that_does_not_exist(server):
     assert_reports(server, "warning", "idgen.registery")
 
 
-def test_health_sees_a_mark_that_is_ahead_of_every_id(server):
-    with server.connect() as connection:
-        server.set_clock(YEAR)
-        connection.execute("SELECT snowflake_nextval()")
-        server.set_clock(0)
-        server.install("other").query("SELECT idgen_reset_clock()", database="other")
-        assert health(server)[0] == "failing"
-        connection.execute("SELECT idgen_reset_clock()")
+def test_health_sees_a_mark_that_is_ahead_of_every_id(start_server):
+    server = start_server({"synchronous_standby_names": "absent"})
+    server.set_clock(YEAR)
+    with pytest.raises(psycopg.errors.QueryCanceled):  # It moves the mark, and then waits in vain.
+        server.query("SELECT snowflake_nextval()", options="-c statement_timeout=2s")
+    server.set_clock(0)
+    server.configure({"synchronous_standby_names": ""}).reload()
+    assert_reports(server, "warning", "the mark is at")
+    server.query("SELECT idgen_reset_clock()")
     assert health(server.restart()) == ("healthy", [])
 
 

@@ -47,7 +47,7 @@ def test_drop_extension_beside_a_generator_that_waits_for_it(server):
         server.set_clock(10)
         dropper.execute("BEGIN; DROP EXTENSION idgen")
         call = pool.submit(generator.execute, "SELECT snowflake_nextval()")
-        wait_until(lambda: server.query("SELECT FROM pg_locks WHERE NOT granted"), "the generator to wait")
+        wait_until(lambda: server.query("SELECT 1 FROM pg_locks WHERE NOT granted"), "the generator to wait")
         dropper.execute("COMMIT")
         assert isinstance(call.exception(60), psycopg.errors.UndefinedObject)
 
@@ -55,9 +55,12 @@ def test_drop_extension_beside_a_generator_that_waits_for_it(server):
 def test_a_backend_keeps_a_bounded_number_of_layouts(connection):
     def use(first, last):
         connection.execute(f"""
-            SELECT count(snowflake_nextval(format('epoch=%s', i)::snowflake_layout)), count(snowflake_nextval('discord'))
+            SELECT count(snowflake_nextval(format('epoch=%s', i)::snowflake_layout)),
+                   count(snowflake_nextval('discord'))
             FROM generate_series({first}, {last}) i""")
-        return connection.execute("SELECT total_bytes FROM pg_backend_memory_contexts WHERE ident = 'idgen layouts'").fetchone()[0]
+        return connection.execute(
+            "SELECT total_bytes FROM pg_backend_memory_contexts WHERE ident = 'idgen layouts'"
+        ).fetchone()[0]
 
     epoch = 1_700_000_000_000
     assert use(epoch, epoch + 2000) == use(epoch + 2001, epoch + 6000)

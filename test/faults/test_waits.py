@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,11 +18,11 @@ NEXT_MS = "SELECT unix_ms FROM snowflake_parse(snowflake_nextval())"
 
 @pytest.fixture
 def standby(server, blank_server):
-    standby = blank_server(fake_clock=True).copy_of(server, standby=True)
+    standby = blank_server(fake_clock=True).copy_of(server, standby=True, settings={"wal_receiver_status_interval": 1})
     standby.set_clock(-HOUR)
     standby.start()
     server.configure({"synchronous_standby_names": "*"}).reload()
-    wait_until(lambda: server.query("SELECT FROM pg_stat_replication WHERE sync_state = 'sync'"), "the standby")
+    wait_until(lambda: server.query("SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync'"), "the standby")
     return standby
 
 
@@ -110,3 +111,19 @@ def test_a_renewal_does_not_flush_and_counts_only_once_it_is_flushed(server, flu
     wait_until(lambda: server.log().count("ready to accept connections") == 2, "crash recovery")
     connection.close()
     assert stored_mark(server) >= given
+
+
+def test_lock_timeout_does_not_apply_to_a_wait_for_a_slow_disk(blank_server, pristine_data, monkeypatch):
+    server = blank_server()
+    subprocess.run(["cp", "-a", pristine_data, server.data], check=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("LD_PRELOAD", f"{os.environ['WORK']}/slow_flush.so")
+        server.take_data({"synchronous_commit": "off", "lock_timeout": 10}).start()
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(6) as pool:
+        connections = [stack.enter_context(server.connect()) for _ in range(6)]
+        ids = pool.map(lambda connection: connection.execute("SELECT snowflake_nextval()").fetchone(), connections)
+        assert len(set(ids)) == 6
+        connections[0].execute("BEGIN; SELECT pg_advisory_xact_lock(1)")
+        for connection in connections[1:]:
+            with pytest.raises(psycopg.errors.LockNotAvailable):
+                connection.execute("SELECT pg_advisory_xact_lock(1)")

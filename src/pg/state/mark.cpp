@@ -50,16 +50,18 @@ MarkView open_mark() {
     return view_of(logged, std::min(logged.renewal_due(reservation_ms()), wall_clock_ms() + kReviewMs));
 }
 
-MarkView reserve_mark(UnixMs time) {
+MarkView reserve_mark(UnixMs time, std::uint64_t generation) {
     const std::int64_t reservation = reservation_ms();
     std::optional<LoggedMark> logged = recall_mark(MarkStore::remembered());
     if (!logged || !logged->covers(time, MarkStore::flushed())) {
         logged = change_mark(MarkLock::database, [&](const Mark& mark, auto&& write) {
-            return mark.reserve(time, write, reservation);
+            return generation == current_generation() ? mark.reserve(time, write, reservation) : mark;
         });
     } else if (time >= logged->renewal_due(reservation) && !renewals_are_suspended()) {
         const auto renew = [&](LoggedMark& current, const MarkStore& store) {
-            current.renew(time, reservation, store);
+            if (generation == current_generation()) {
+                current.renew(time, reservation, store);
+            }
         };
         logged = try_change_mark(MarkLock::database_if_free, renew).value_or(*logged);
     }

@@ -22,8 +22,9 @@ Mark inspect_mark();
 MarkView open_mark();
 
 // Returns once the mark safely covers `time`. If it did already, this waits for nothing, and renews the mark
-// when that is due.
-MarkView reserve_mark(UnixMs time);
+// when that is due. It reserves nothing after `generation` has passed, since a reset may have disowned
+// `time`.
+MarkView reserve_mark(UnixMs time, std::uint64_t generation);
 
 // If the lanes are at `time` only because another database ran on a clock that was ahead, takes them back to
 // the clock, and says so. That database goes on beyond its mark, on the other lanes.

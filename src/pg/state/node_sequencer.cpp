@@ -85,8 +85,9 @@ private:
 };
 
 bool NodeSequencer::refresh(std::optional<UnixMs> needed) {
-    // Taken first: a change that comes while the rest is read then makes the copy stale.
-    const std::uint64_t generation = current_generation();
+    // Taken first: a change that comes while the rest is read then makes the copy stale. A time that is
+    // needed was worked out from the old copy, and is only as current as that.
+    const std::uint64_t generation = needed ? generation_ : current_generation();
     generation_ = 0;
 
     if (spec_.serverless_ids != nullptr) {
@@ -97,7 +98,7 @@ bool NodeSequencer::refresh(std::optional<UnixMs> needed) {
     if (needed && *needed > grant.window.ceiling) {
         return false;
     }
-    const MarkView view = needed ? reserve_mark(*needed) : open_mark();
+    const MarkView view = needed ? reserve_mark(*needed, generation) : open_mark();
     lanes_ = (view.mark.ahead ? shared().lanes_ahead : shared().lanes).first(spec_.lane);
     node_ = grant.node;
     window_ = view.mark.window.within(grant.window);

@@ -1,15 +1,17 @@
-// A simulated server with two databases. Its backends run the real try_draw(), draw(), Mark and LaneSet,
-// joined as src/pg/state/mark.cpp and node_sequencer.cpp join them. At each step on shared state another may
-// run, the clock may jump, the backend may stall, or the server may crash.
+// A simulated server with two databases. Its backends run the real try_draw(), draw(), LoggedMark and
+// LaneSet, joined as src/pg/state/mark.cpp and node_sequencer.cpp join them. At each step on shared state
+// another may run, the clock may jump, the backend may stall, or the server may crash or fail over to a
+// synchronous standby that lags.
 //
 // usage: simulation FIRST-SEED COUNT
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
+#include <vector>
 
 #include "core/sequencing/lanes.hpp"
-#include "core/sequencing/mark.hpp"
+#include "core/sequencing/logged_mark.hpp"
 #include "scheduler.hpp"
 
 namespace idgen::simulation {
@@ -27,17 +29,21 @@ constexpr std::array kKeys{LaneSet::key(Layout{.sequence_bits = 2}),
 using Ids = std::array<std::set<std::uint64_t>, kKeys.size()>;
 
 struct Database {
-    // On disk, and in buffers that a crash may or may not have written out.
-    UnixMs durable = 0;
-    UnixMs buffered = 0;
+    UnixMs stored = 0;  // by the last record in the log
     // In shared memory.
-    std::optional<Mark> known;
+    std::optional<LoggedMark> known;
     bool locked = false;
     // What its clients have seen. `resets` is odd during a reset, whose promise starts when it returns.
     Ids given;
+    Ids given_synchronously;  // which a failover must keep
     UnixMs advanced_to = 0;
     int resets = 0;
     UnixMs earliest_clock_in_reset = 0;
+};
+
+struct Record {
+    Database* database;
+    UnixMs mark;
 };
 
 // One schedule. The odds are one in so many steps, or 0 for never.
@@ -53,6 +59,13 @@ struct World {
     std::int64_t crash_odds = random.pick({0, 150, 600});
     std::int64_t jump_odds = random.pick({0, 20, 100, 400});
     std::int64_t operator_odds = jump_odds == 0 ? 0 : random.pick({0, 8});  // of a call, not of a step
+    std::int64_t flush_odds = random.pick({0, 10, 100});
+    std::int64_t replication_odds = random.pick({0, 5, 200});  // never means that there is no standby
+
+    // A position in the log is a number of records.
+    std::vector<Record> log{};
+    LogPosition flushed = 0;
+    LogPosition replicated = 0;
 
     std::int64_t clock_offset_us = kStartUs;
     std::int64_t steps = 0;
@@ -69,7 +82,7 @@ Scheduler scheduler;
 World* world = nullptr;
 std::array<LaneSet, 2> lane_sets;  // the usual and the ahead ones
 struct {
-    std::int64_t ids, refusals, counted_on, waits, jumps, crashes, resets;
+    std::int64_t ids, refusals, counted_on, waits, jumps, crashes, resets, renewals, failovers;
 } totals;
 
 void require(bool holds, const char* promise) {
@@ -100,6 +113,12 @@ void step() {
         for (Database& database : world->databases) {
             database.earliest_clock_in_reset = std::min(database.earliest_clock_in_reset, true_clock_ms());
         }
+    }
+    if (random.one_in(world->flush_odds)) {
+        world->flushed = world->log.size();
+    }
+    if (random.one_in(world->replication_odds)) {
+        world->replicated = world->flushed;
     }
     world->crash_due = world->crashes < kMaxCrashes && random.one_in(world->crash_odds);
     if (world->crash_due || random.one_in(world->switch_odds)) {
@@ -145,30 +164,52 @@ void unlock(Database& database) {
     scheduler.unblock_all();
 }
 
-// The caller holds the database's lock.
+struct Log {
+    Database& database;
+
+    LogPosition write(UnixMs mark) const {
+        step();
+        database.stored = mark;
+        world->log.push_back({&database, mark});
+        return world->log.size();
+    }
+    static void flush(LogPosition position) {
+        if (flushed() < position) {
+            scheduler.sleep(world->random.one_in(8) ? any_span_us() : 200);
+            step();
+            world->flushed = std::max(world->flushed, position);
+        }
+    }
+    static LogPosition flushed() {
+        step();
+        return world->flushed;
+    }
+};
+
+// For these two, the caller holds the database's lock.
 template <class Change>
-Mark change_mark(Database& database, Change&& change) {
-    const auto store = [&](UnixMs value) {
-        step();
-        database.buffered = value;
-        scheduler.sleep(world->random.one_in(8) ? any_span_us() : 200);
-        step();
-        database.durable = value;
-    };
+LoggedMark edit_mark(Database& database, Change&& change) {
+    const Log log{database};
     const UnixMs now = clock_ms();
-    const Mark mark = change(Mark::reconcile(database.known, database.buffered, now), store);
+    LoggedMark logged = LoggedMark::take_up(database.known, {database.stored, database.stored}, now, log);
+    change(logged, log);
     step();
-    world->generation += database.known && !mark.extends(*database.known) ? 1 : 0;
-    database.known = mark;
-    return mark;
+    world->generation += database.known && !logged.extends(*database.known) ? 1 : 0;
+    database.known = logged;
+    return logged;
 }
 
-template <class Change>
-Mark lock_and_change_mark(Database& database, Change&& change) {
+template <class Step>
+LoggedMark change_mark(Database& database, Step&& change) {
+    return edit_mark(database, [&](LoggedMark& logged, const Log& log) { logged.change(log, change); });
+}
+
+template <class Step>
+LoggedMark lock_and_change_mark(Database& database, Step&& change) {
     lock(database);
-    const Mark mark = change_mark(database, change);
+    const LoggedMark logged = change_mark(database, change);
     unlock(database);
-    return mark;
+    return logged;
 }
 
 void advance_clock(Database& database) {
@@ -184,11 +225,35 @@ void end_reset(Database& database) {
     const UnixMs kept = database.earliest_clock_in_reset;
     for (std::size_t key = 0; key < kKeys.size(); ++key) {
         const LaneShape& shape = kKeys[key].shape;
-        auto& given = database.given[key];
-        given.erase(given.lower_bound(shape.word(shape.tick_at(kept) + 1, 0)), given.end());
+        for (auto* given : {&database.given[key], &database.given_synchronously[key]}) {
+            given->erase(given->lower_bound(shape.word(shape.tick_at(kept) + 1, 0)), given->end());
+        }
     }
     database.advanced_to = std::min(database.advanced_to, kept);
     ++database.resets;
+}
+
+void forget_marks() {
+    step();
+    for (Database& database : world->databases) {
+        database.known.reset();
+    }
+    ++world->generation;
+}
+
+bool leave_foreign_time(Database& database, UnixMs time) {
+    const UnixMs now = clock_ms();
+    if (!database.known || !database.known->is_foreign(time, now)) {
+        return false;
+    }
+    std::for_each(world->databases.begin(), world->databases.end(), lock);
+    change_mark(database, [](const Mark& mark, auto&& /*store*/) {
+        forget_marks();
+        lane_sets[0].rewind(clock_ms);
+        return Mark::reconcile(std::nullopt, mark.window.ceiling, clock_ms());
+    });
+    std::for_each(world->databases.begin(), world->databases.end(), unlock);
+    return true;
 }
 
 void reset_clock(Database& database) {
@@ -201,11 +266,7 @@ void reset_clock(Database& database) {
         const UnixMs now = clock_ms();
         const Mark mark = current.reset(now, store);
         if (newest > now) {
-            step();
-            for (Database& any : world->databases) {
-                any.known.reset();
-            }
-            ++world->generation;
+            forget_marks();
             for (LaneSet& lanes : lane_sets) {
                 lanes.rewind(clock_ms);
             }
@@ -243,13 +304,16 @@ public:
         return generation_ == world->generation;
     }
     bool extend(UnixMs time) {
+        if (leave_foreign_time(database_, time)) {
+            return true;
+        }
         refresh(time);
         return window_.ceiling >= time;
     }
     std::int64_t now_us() { return last_reading_us_ = clock_us(); }
     static std::int64_t monotonic_us() { return scheduler.now_us; }
     void pause(std::int64_t us) {
-        require(us > 0 && us <= (policy_.tolerance_ms + kReservationMs + 2 * shape_.tick_ms) * 1000,
+        require(us > 0 && us <= (policy_.tolerance_ms + kLongReservationMs + 2 * shape_.tick_ms) * 1000,
                 "a wait is no longer than the tolerance and a reservation");
         ++totals.waits;
         scheduler.sleep(random_.one_in(4) ? random_.below(us) : us);
@@ -264,14 +328,27 @@ private:
         step();
         const std::uint64_t generation = world->generation;
         step();
-        std::optional<Mark> mark = database_.known;
-        if (!needed || !mark || mark->ahead || *needed > mark->window.ceiling) {
-            mark = lock_and_change_mark(database_, [&](const Mark& current, auto&& store) {
-                return needed ? current.reserve(*needed, store) : current;
+        std::optional<LoggedMark> logged = database_.known;
+        if (needed && !(logged && logged->covers(*needed, Log::flushed()))) {
+            logged = lock_and_change_mark(database_, [&](const Mark& current, auto&& store) {
+                return current.reserve(*needed, store, reservation_ms_);
             });
+        } else if (!needed || (*needed >= logged->renewal_due(reservation_ms_) && !database_.locked)) {
+            lock(database_);
+            logged = edit_mark(database_, [&](LoggedMark& current, const Log& log) {
+                current.renew(needed.value_or(kDistantPast), reservation_ms_, log);
+            });
+            unlock(database_);
+            totals.renewals += needed ? 1 : 0;
         }
-        lane_ = {lane_sets[mark->ahead ? 1 : 0].first(kKeys[key_])};
-        window_ = mark->window;
+        while (needed && synchronous_ && world->replicated < logged->position_for(*needed)) {
+            scheduler.sleep(1000);
+            step();
+        }
+        lane_ = {lane_sets[logged->mark.ahead ? 1 : 0].first(kKeys[key_])};
+        const LogPosition flushed = Log::flushed();
+        window_ = {logged->mark.window.floor,
+                   synchronous_ ? logged->covered_by(world->replicated) : logged->flushed_ceiling(flushed)};
         generation_ = generation;
     }
 
@@ -305,6 +382,9 @@ private:
             ++totals.refusals;
             return;
         }
+        if (random_.one_in(2)) {
+            refresh(drawn.slot.tick * shape_.tick_ms);
+        }
         step();  // The ID is on its way to the client.
 
         const auto [tick, sequence] = drawn.slot;
@@ -321,6 +401,9 @@ private:
         }
         if (resets_before == database_.resets && resets_before % 2 == 0) {
             require(given.insert(id).second, "no ID is given twice");
+            if (synchronous_) {
+                database_.given_synchronously[key_].insert(id);
+            }
             require(id > largest_before, "later IDs are larger");
             require(time > advanced_before, "IDs lie beyond an advanced mark");
         }
@@ -331,8 +414,10 @@ private:
     std::size_t key_ = random_.below(world->keys_in_use);
     LaneShape shape_ = kKeys[key_].shape;
     SequenceSpan sequences_{random_.one_in(3) ? 1U : 0U,
-                            static_cast<std::uint32_t>(low_bits(shape_.sequence_bits) - random_.below(2))};
-    ClockPolicy policy_{random_.pick({0, 5, 2000}), random_.one_in(2)};
+                            static_cast<std::uint32_t>(low_bits(shape_.sequence_bits) - random_.below(2)), 2};
+    ClockPolicy policy_{random_.pick({0, 5, 2000}), random_.one_in(2), kLongReservationMs};
+    std::int64_t reservation_ms_ = random_.pick({kReservationMs, kLongReservationMs});
+    bool synchronous_ = world->replication_odds != 0 && !random_.one_in(3);
 
     std::uint64_t generation_ = 0;
     SteppedLane lane_{lane_sets[0].first(kKeys[key_])};
@@ -352,8 +437,20 @@ void boot() {
 
 void crash() {
     Random& random = world->random;
+    const bool fails_over = world->replication_odds != 0 && random.one_in(2);
+    const LogPosition safe = fails_over ? world->replicated : world->flushed;
+    world->log.resize(random.one_in(4) ? world->log.size() : safe);
+    world->flushed = world->log.size();
+    totals.failovers += fails_over ? 1 : 0;
     for (Database& database : world->databases) {
-        database.durable = database.buffered = random.one_in(2) ? database.buffered : database.durable;
+        database.stored = 0;
+        for (const Record& record : world->log) {
+            database.stored = record.database == &database ? record.mark : database.stored;
+        }
+        if (fails_over) {
+            database.given = database.given_synchronously;
+            database.advanced_to = 0;
+        }
         database.known.reset();
         database.locked = false;
         if (database.resets % 2 == 1) {
@@ -399,7 +496,8 @@ int main(int count, char** arguments) {
         run_schedule(seed);
     }
     std::printf("schedules=%" PRIu64 " ids=%" PRId64 " refusals=%" PRId64 " counted_on=%" PRId64
-                " waits=%" PRId64 " jumps=%" PRId64 " crashes=%" PRId64 " resets=%" PRId64 "\n",
+                " waits=%" PRId64 " jumps=%" PRId64 " crashes=%" PRId64 " resets=%" PRId64
+                " renewals=%" PRId64 " failovers=%" PRId64 "\n",
                 schedules, totals.ids, totals.refusals, totals.counted_on, totals.waits, totals.jumps,
-                totals.crashes, totals.resets);
+                totals.crashes, totals.resets, totals.renewals, totals.failovers);
 }
