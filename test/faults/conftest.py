@@ -18,8 +18,8 @@ def pristine_data():
 
 @pytest.fixture
 def start_server(blank_server, pristine_data):
-    def start(settings=None):
-        server = blank_server(fake_clock=True)
+    def start(settings=None, fake_clock=True):
+        server = blank_server(fake_clock=fake_clock)
         subprocess.run(["cp", "-a", pristine_data, server.data], check=True)
         return server.take_data(settings or {}).start()
 

@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 
 import psycopg
 import pytest
+from throwaway import wait_until
 from witness import CONTINUE, HOUR, YEAR, ClockBehind
 
 
@@ -92,8 +93,11 @@ def test_health_warns_of_a_setting_that_does_not_exist(server):
 def test_health_sees_a_mark_that_is_ahead_of_every_id(start_server):
     server = start_server({"synchronous_standby_names": "absent"})
     server.set_clock(YEAR)
-    with pytest.raises(psycopg.errors.QueryCanceled):  # It moves the mark, and then waits in vain.
-        server.query("SELECT snowflake_nextval()", options="-c statement_timeout=2s")
+    with server.connect() as connection, ThreadPoolExecutor(1) as pool:
+        call = pool.submit(connection.execute, "SELECT snowflake_nextval()")  # It moves the mark, and waits in vain.
+        wait_until(lambda: health(server)[1], "the wait for the standby")
+        connection.cancel()
+        assert isinstance(call.exception(60), psycopg.errors.QueryCanceled)
     server.set_clock(0)
     server.configure({"synchronous_standby_names": ""}).reload()
     assert_reports(server, "warning", "the mark is at")

@@ -59,7 +59,7 @@ def test_a_backend_keeps_a_bounded_number_of_layouts(connection):
                    count(snowflake_nextval('discord'))
             FROM generate_series({first}, {last}) i""")
         return connection.execute(
-            "SELECT total_bytes FROM pg_backend_memory_contexts WHERE ident = 'idgen layouts'"
+            "SELECT total_bytes FROM pg_backend_memory_contexts WHERE name = 'idgen layouts'"
         ).fetchone()[0]
 
     epoch = 1_700_000_000_000

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +13,12 @@ from witness import HOUR, Witness, stored_mark
 
 LOCAL = "-c synchronous_commit=local"
 NEXT_MS = "SELECT unix_ms FROM snowflake_parse(snowflake_nextval())"
+
+
+@pytest.fixture
+def server(start_server):
+    """It has the real clock, since statement_timeout does not fire under libfaketime."""
+    return start_server(fake_clock=False)
 
 
 @pytest.fixture
@@ -41,7 +46,7 @@ def test_no_id_is_beyond_the_replicated_mark(server, standby, witness):
     with server.connect() as first, server.connect(options=LOCAL) as local:
         witness.take(first)
         with stalled_replication(server) as sender:
-            server.set_clock(10)
+            time.sleep(1.1)  # The replicated mark runs out.
             Witness().take(local)  # It moves the mark, and is not held up.
             first.execute("BEGIN; SET LOCAL synchronous_commit = local")
             Witness().take(first)
@@ -51,7 +56,9 @@ def test_no_id_is_beyond_the_replicated_mark(server, standby, witness):
             for level in ["remote_write", "on", "remote_apply"]:
                 with pytest.raises(psycopg.errors.QueryCanceled):
                     server.query(NEXT_MS, options=f"-c statement_timeout=300 -c synchronous_commit={level}")
-            os.kill(sender, signal.SIGKILL)
+            first.close()
+            local.close()
+            os.kill(sender, signal.SIGKILL)  # The primary crashes.
     standby.promote()
     witness.check_with_clock_behind(standby)
 
@@ -81,7 +88,7 @@ def test_the_wait_for_a_standby_shows_and_ends(server, standby, ending):
 
 
 @pytest.mark.parametrize("flushed", [False, True])
-def test_a_renewal_does_not_flush_and_counts_only_once_it_is_flushed(server, flushed):
+def test_a_renewal_does_not_flush_and_counts_only_once_it_is_flushed(start_server, flushed):
     """The clock is put back to a given moment before each step, so that the test's own speed does not matter."""
 
     def next_at(moment):
@@ -91,6 +98,7 @@ def test_a_renewal_does_not_flush_and_counts_only_once_it_is_flushed(server, flu
     def unflushed():
         return server.value("SELECT pg_current_wal_insert_lsn() > pg_current_wal_flush_lsn()")
 
+    server = start_server()
     writer = server.value("SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'")
     connection = server.connect()
     connection.execute("BEGIN; SELECT snowflake_nextval()")
@@ -113,12 +121,10 @@ def test_a_renewal_does_not_flush_and_counts_only_once_it_is_flushed(server, flu
     assert stored_mark(server) >= given
 
 
-def test_lock_timeout_does_not_apply_to_a_wait_for_a_slow_disk(blank_server, pristine_data, monkeypatch):
-    server = blank_server()
-    subprocess.run(["cp", "-a", pristine_data, server.data], check=True)
+def test_lock_timeout_does_not_apply_to_a_wait_for_a_slow_disk(start_server, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("LD_PRELOAD", f"{os.environ['WORK']}/slow_flush.so")
-        server.take_data({"synchronous_commit": "off", "lock_timeout": 10}).start()
+        server = start_server({"synchronous_commit": "off", "lock_timeout": 10}, fake_clock=False)
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(6) as pool:
         connections = [stack.enter_context(server.connect()) for _ in range(6)]
         ids = pool.map(lambda connection: connection.execute("SELECT snowflake_nextval()").fetchone(), connections)
