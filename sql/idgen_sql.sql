@@ -2227,7 +2227,7 @@ BEGIN
         SELECT m[1] AS tag, m[2]::oid AS id, p.pronargs, m[1] IN ('RELABELTYPE', 'COERCEVIAIO', 'COERCETODOMAIN', 'COLLATEEXPR')
             OR p.pronamespace IN ('pg_catalog'::regnamespace, home) AND p.oid IN (SELECT castfunc FROM pg_cast)
             OR p.oid = to_regprocedure('@schema@.ulid_to_uuid(text)') AS is_cast
-        FROM regexp_matches(tree, '(?<!\\)\{(\w+)(?: :(?:funcid|consttype) (\d+))?', 'g') WITH ORDINALITY r (m, n)
+        FROM regexp_matches(tree, '(@question@<!\\)\{(\w+)(@question@: :(@question@@colon@funcid|consttype) (\d+))@question@', 'g') WITH ORDINALITY r (m, n)
             LEFT JOIN pg_proc p ON m[1] = 'FUNCEXPR' AND p.oid = m[2]::oid
         ORDER BY n
     LOOP
@@ -2242,7 +2242,7 @@ BEGIN
         END IF;
     END LOOP;
     SELECT * INTO callee FROM pg_proc WHERE oid = function_id;
-    IF NOT FOUND OR callee.provariadic <> 0 OR tree ~ ':constisnull true' THEN
+    IF NOT FOUND OR callee.provariadic <> 0 OR tree ~ '@colon@constisnull true' THEN
         RETURN;
     END IF;
 
@@ -2251,7 +2251,7 @@ BEGIN
     arguments := array_fill(NULL::text, ARRAY[callee.pronargs]);
     FOR token IN
         SELECT regexp_matches(substr(deparsed, nullif(strpos(deparsed, quote_ident(callee.proname) || '('), 0)),
-            '''((?:[^'']|'''')*)''|\m(\d+|true|false)\M|(\w+|"(?:[^"]|"")*") =>|"(?:[^"]|"")*"|([()])', 'g')
+            '''((@question@:[^'']|'''')*)''|\m(\d+|true|false)\M|(\w+|"(@question@:[^"]|"")*") =>|"(@question@:[^"]|"")*"|([()])', 'g')
     LOOP
         IF token[4] IS NOT NULL THEN
             depth := depth + CASE token[4] WHEN '(' THEN 1 ELSE -1 END;
@@ -2300,7 +2300,7 @@ BEGIN
     END IF;
 
     -- idgen_adopt keeps the epoch of an Instagram function by adding a constant to the time field.
-    shifted := regexp_match(expression, '^\(((?:\w+|"[^"]*")\.instagram_id\(\(\d+\)::bigint\)) \+ \(''(-?\d+)''::bigint \* 8388608\)\)$');
+    shifted := regexp_match(expression, '^\(((@question@:\w+|"[^"]*")\.instagram_id\(\(\d+\)::bigint\)) \+ \(''(-@question@\d+)''::bigint \* 8388608\)\)$');
     deparsed := coalesce(shifted[1], expression);
     IF shifted IS NOT NULL THEN
         tree := substring(tree FROM '(\{FUNCEXPR .*) \{OPEXPR ');
@@ -2311,7 +2311,7 @@ BEGIN
         SELECT c.function_id, c.arguments, idgen_internal.generator_format(c.function_id) INTO function_id, arguments, format
         FROM idgen_internal.outermost_call(tree, deparsed) c;
         EXIT WHEN format IS NOT NULL OR function_id = ANY (wrappers);
-        SELECT substring(p.prosqlbody::text FROM ' :targetList \(\{TARGETENTRY :expr (.*) :resno 1 '), body INTO tree, deparsed
+        SELECT substring(p.prosqlbody::text FROM ' @colon@targetList \(\{TARGETENTRY @colon@expr (.*) @colon@resno 1 '), body INTO tree, deparsed
         FROM pg_proc p, substring(pg_get_function_sqlbody(p.oid) FROM '^RETURN (.*)') body
         WHERE p.oid = function_id AND p.pronargs = 0 AND p.proconfig IS NULL AND body IS NOT NULL;
         EXIT WHEN NOT FOUND;
@@ -2438,6 +2438,7 @@ BEGIN
         SELECT array_agg(ctid), array_agg(oid) FILTER (WHERE oid <> ALL (members)) INTO untouched, others
         FROM pg_proc WHERE pronamespace = home;
         FOREACH part IN ARRAY parts LOOP
+            part := replace(replace(part, '@question@', chr(63)), '@colon@', ':');
             BEGIN
                 EXECUTE replace(replace(part, '@schema@', home::text), '@if_type_exists@',
                                 CASE WHEN members <> '{}' THEN 'NULL' ELSE 'RAISE' END);

@@ -19,6 +19,9 @@ FNR == 1 {
 {
     # pg_tle would replace @extschema@ itself.
     gsub(/@extschema@/, "@schema@")
+    # Knex and SQLAlchemy take "?" and ":name" for parameters, even inside quotes.
+    gsub(/[?]/, "@question@")
+    while (match($0, /[^:A-Za-z0-9_]:[A-Za-z0-9_]/)) $0 = substr($0, 1, RSTART) "@colon@" substr($0, RSTART + 2)
     if (/^CREATE (FUNCTION|PROCEDURE) /) sub(/CREATE/, "CREATE OR REPLACE")
     if (/^CREATE (TYPE|DOMAIN) /) {
         print "DO $once$ BEGIN"

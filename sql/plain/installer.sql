@@ -60,6 +60,7 @@ BEGIN
         SELECT array_agg(ctid), array_agg(oid) FILTER (WHERE oid <> ALL (members)) INTO untouched, others
         FROM pg_proc WHERE pronamespace = home;
         FOREACH part IN ARRAY parts LOOP
+            part := replace(replace(part, '@question@', chr(63)), '@colon@', ':');
             BEGIN
                 EXECUTE replace(replace(part, '@schema@', home::text), '@if_type_exists@',
                                 CASE WHEN members <> '{}' THEN 'NULL' ELSE 'RAISE' END);

@@ -1,0 +1,56 @@
+"""Builds the plain-SQL edition from its source and installs it, and borrows the extension's fault tests' tools."""
+
+import functools
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(os.environ["ROOT"])
+FAULTS = ROOT / "test" / "faults"
+OWNER = "app"
+
+
+@functools.cache
+def script():
+    return subprocess.run([ROOT / "sql/plain/build", "-"], capture_output=True, text=True, check=True).stdout
+
+
+def create_database(server, name):
+    """An empty database of an ordinary role."""
+    for role in (OWNER, "visitor"):
+        if not server.query("SELECT 1 FROM pg_roles WHERE rolname = %s", [role]):
+            server.query(f"CREATE ROLE {role} LOGIN")
+    if name != "postgres":
+        server.query(f"CREATE DATABASE {name}")
+    server.query(f"ALTER DATABASE {name} OWNER TO {OWNER}")
+    return name
+
+
+def install(server, name="postgres"):
+    server.query(script(), database=create_database(server, name), user=OWNER)
+    return server
+
+
+def from_faults(name):
+    """A private copy of a module of test/faults, which can be changed without touching that suite."""
+    if str(FAULTS) not in sys.path:
+        sys.path.append(str(FAULTS))
+    spec = importlib.util.spec_from_file_location(f"plain_{name}", FAULTS / f"{name}.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+# The same witness, for the generators of this edition. The last gives three IDs a tick.
+witnessing = from_faults("witness")
+witnessing.GENERATORS = [
+    "snowflake_nextval()",
+    "snowflake_nextval('sonyflake')",
+    "js53_nextval()",
+    "instagram_id(5)",
+    "snowflake_nextval('time=41 node=10 sequence=2')",
+]
+witnessing.COLUMNS = ", ".join(f"{generator} AS id{n}" for n, generator in enumerate(witnessing.GENERATORS))
+witnessing.Witness.take.__defaults__ = (witnessing.select_ids(10),)

@@ -1,0 +1,26 @@
+"""The plain-SQL edition in PGlite, which is PostgreSQL compiled to WebAssembly."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from plain_edition import script
+
+
+def test_it_installs_generates_and_updates_in_pglite():
+    done = subprocess.run(
+        ["node", Path(__file__).with_name("pglite.js")],
+        input=script(),
+        env={**os.environ, "NODE_PATH": os.environ["PGLITE_MODULES"]},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == {
+        "orders": {"timely": 1000, "node": 3},
+        "known": {"snowflake": "1705762800123", "ulid": "1469922850259"},
+        "health": {"status": "healthy"},
+        "badShard": "22003",
+        "behind": "55000",
+    }
