@@ -13,19 +13,10 @@ extern "C" {
 #include <catalog/pg_collation.h>
 #include <commands/extension.h>
 #include <parser/parsetree.h>
-#include <utils/pg_locale.h>
 }
 
 namespace idgen::pg {
 namespace {
-
-bool sorts_by_bytes(Oid collation) {
-#if PG_VERSION_NUM >= 180000
-    return collation != InvalidOid && pg_newlocale_from_collation(collation)->collate_is_c;
-#else
-    return lc_collate_is_c(collation);
-#endif
-}
 
 bool reads_uuid_version([[maybe_unused]] Oid function) {
 #if PG_VERSION_NUM >= 170000
@@ -212,7 +203,7 @@ std::optional<KeyOrder> key_order(PlannerInfo* root, const TimeCall& call) {
     const Constraints constraints{root, call, order.schema};
     if (order.type == TEXTOID) {
         const auto prefix =
-            sorts_by_bytes(call.key->varcollid) ? constraints.canonical_prefix() : std::nullopt;
+            call.key->varcollid == C_COLLATION_OID ? constraints.canonical_prefix() : std::nullopt;
         if (!prefix) {
             return std::nullopt;
         }
