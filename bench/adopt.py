@@ -33,7 +33,7 @@ def create_tables(connection: Connection, rows: int) -> None:
 def client(server: Server, rows: int, started: threading.Event, stop: threading.Event) -> float:
     """The longest gap between two of its commits, in milliseconds. A failed transaction ends the benchmark."""
     chance = random.Random(1)
-    commits = []
+    commits: list[float] = []
     with server.connect() as connection:
         while len(commits) < 2 or not stop.wait(0.002):
             key = chance.randint(1, rows)

@@ -3,9 +3,10 @@
 -- Each narrow column gets a bigint twin. A trigger keeps it in step, batches fill it, and a check constraint proves it
 -- equal. Its indexes are built concurrently. One short transaction then drops the old column and renames the twin.
 
+-- The suffix goes first for the cast, so that it is the original that is cut to fit a name.
 CREATE FUNCTION idgen_internal.twin_name(original name) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp
-    AS $$ SELECT quote_ident(substr(('_bigint' || original)::name, 8) || '_bigint') $$;  -- cut to fit a name
+    AS $$ SELECT quote_ident(substr(('_bigint' || original)::name, 8) || '_bigint') $$;
 COMMENT ON FUNCTION idgen_internal.twin_name(name) IS 'the quoted name under which a column, an index or a constraint is built anew';
 
 -- The constraints, indexes and statistics that go when the narrow columns are dropped.
