@@ -4,10 +4,11 @@ import contextlib
 import itertools
 import os
 import re
+import subprocess
 from pathlib import Path
 
 ROOT = Path(os.environ["ROOT"])
-EDITIONS = ["extension"]
+EDITIONS = ["extension", "plain"]
 
 # The role that owns the application's database. It is no superuser.
 OWNER = "developer"
@@ -32,7 +33,7 @@ def install(server, database, edition, schema):
     if edition == "extension":
         server.query(f"CREATE EXTENSION idgen SCHEMA {schema}", database=database)
     else:
-        script = (ROOT / "sql/idgen_sql.sql").read_text()
+        script = subprocess.check_output([ROOT / "sql/plain/build", "-"], text=True)
         server.query(f"SET search_path = {schema}; {script}", database=database, user=OWNER)
 
 
