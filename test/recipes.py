@@ -7,6 +7,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from throwaway import SUPERUSER
+
 ROOT = Path(os.environ["ROOT"])
 EDITIONS = ["extension", "plain"]
 
@@ -25,16 +27,16 @@ def code_block(page, language, containing):
     return code
 
 
-def install(server, database, edition, schema):
-    """A superuser installs the extension, and the database's owner the plain-SQL edition."""
+def install(server, database, edition, schema, role=SUPERUSER):
+    """The role makes the schema, and installs the plain-SQL edition. The extension takes a superuser."""
     if schema != "public":
-        server.query(f"CREATE SCHEMA {schema} AUTHORIZATION {OWNER}", database=database)
+        server.query(f"CREATE SCHEMA {schema} AUTHORIZATION {role}", database=database)
         server.query(f"GRANT USAGE ON SCHEMA {schema} TO PUBLIC", database=database)
     if edition == "extension":
         server.query(f"CREATE EXTENSION idgen SCHEMA {schema}", database=database)
     else:
         script = subprocess.check_output([ROOT / "sql/plain/build", "-"], text=True)
-        server.query(f"SET search_path = {schema}; {script}", database=database, user=OWNER)
+        server.query(f"SET search_path = {schema}; {script}", database=database, user=role)
 
 
 @contextlib.contextmanager
@@ -44,6 +46,6 @@ def database_with(server, edition, schema):
         server.query(f"CREATE ROLE {OWNER} LOGIN CREATEDB")
     name = f"recipe_{next(numbers)}"
     server.query(f"CREATE DATABASE {name} OWNER {OWNER}")
-    install(server, name, edition, schema)
+    install(server, name, edition, schema, OWNER)
     yield name
     server.query(f"DROP DATABASE {name} WITH (FORCE)")

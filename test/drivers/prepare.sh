@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The drivers. A Java or a Node.js that is already there is used, since Debian's can conflict with it.
 
-need_packages libpostgresql-jdbc-java python3-sqlalchemy python3-psycopg2
+need_packages libpostgresql-jdbc-java
 command -v javac >/dev/null || need_packages default-jdk-headless
 command -v node >/dev/null || need_packages nodejs
 command -v npm >/dev/null || need_packages npm

@@ -5,17 +5,16 @@ that parameter's type and its value; commas separate an array's items. The resul
 """
 
 import os
-import re
 import subprocess
 import uuid
 from pathlib import Path
 
 import psycopg.types.string
 import pytest
+from recipes import code_block
 from throwaway import Server
 
 HERE = Path(__file__).parent
-MANUAL = Path(os.environ["ROOT"], "docs", "applications.md")
 # Three values in increasing order, each as its text and, if it has 16 bytes, as a UUID.
 UUIDS = ["00000000-0000-0000-0000-000000000001", "01563e3a-b5d3-d676-4c61-efb99302bd5b", "ffffffff-ffff-ffff-ffff-ffffffffffff"]
 TEXTS = {
@@ -133,18 +132,8 @@ def test_another_columns_index_needs_the_native_value_cast(server, column):
         assert "Index Cond" in str(connection.execute(f"{query}::{column}").fetchall())
 
 
-def printed_in_manual(language):
-    (code,) = re.findall(rf"^```{language}\n(.*?)^```", MANUAL.read_text(), re.MULTILINE | re.DOTALL)
-    return code
-
-
-def test_the_manuals_sqlalchemy_recipe(server):
-    server.configure({"log_statement": "all"}).reload()
-    (line,) = run([os.environ["PYTHON"], "-c", printed_in_manual("python")], server.client_environment())
-    assert [tuple(line.split())] == server.query("SELECT id::text, public_id::text FROM orders")
-    assert re.search(r"INSERT INTO orders .* RETURNING orders.id, orders.public_id", server.log())
-
-
 def test_the_manuals_javascript(server):
-    assert run(["node", "--input-type=commonjs", "-e", printed_in_manual("js")], server.client_environment()) == [
-        "1748722046063489066", "1748722046063489000", "true"]
+    code = code_block("applications.md", "js", "to_json")
+    program = f"const client = new (require('pg').Client)(); client.connect().then(async () => {{ {code} client.end(); }});"
+    assert run(["node", "--input-type=commonjs", "-e", program], server.client_environment()) == [
+        "1748722046063489066", "1748722046063489000"]

@@ -1,0 +1,10 @@
+require "logger"
+require "rails"
+require "active_record/railtie"
+
+class Shop < Rails::Application
+  config.root = File.expand_path("..", __dir__)
+  config.eager_load = false
+  config.secret_key_base = "for tests"
+  config.active_record.schema_format = ENV.fetch("SCHEMA_FORMAT").to_sym
+end
