@@ -14,6 +14,7 @@ namespace {
 // core. The loop ends for all threads together, so one thread's clock spans the whole run.
 template <class Call>
 void measure(benchmark::State& state, Call call) {
+    call();  // The first ID can wait for OpenSSL to load, or for a lease to begin.
     const auto start = std::chrono::steady_clock::now();
     for ([[maybe_unused]] const auto iteration : state) {
         benchmark::DoNotOptimize(call());
@@ -50,7 +51,6 @@ void unbounded(benchmark::State& state) {
         leased ? idgen::NodeSource::lease(std::getenv("IDGEN_REGISTRY"), {.node_bits = 2})
                : idgen::NodeSource::fixed(1),
         idgen::parse_layout("epoch=2025-01-01 node=2 sequence=20")};
-    generator.next_id();  // The first ID can wait for the lease to begin.
     measure(state, [] { return generator.next_id(); });
 }
 
