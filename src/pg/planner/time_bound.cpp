@@ -118,7 +118,7 @@ private:
         const Micros here = offset_at(instant, zone);
         std::pair range{here, here};
         for (int hours = -48; hours <= 48; hours += 3) {
-            const Micros offset = offset_at(instant + hours * USECS_PER_HOUR, zone);
+            const Micros offset = offset_at(instant + Micros{hours} * USECS_PER_HOUR, zone);
             range = {std::min(range.first, offset), std::max(range.second, offset)};
         }
         return range;
