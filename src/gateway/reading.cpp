@@ -27,6 +27,9 @@ IdInfo read_id(const std::string& id, const std::optional<std::string>& format) 
             info.fields.push_back({std::string(component.name) + "_hex", component.value->substr(2), true});
         }
     }
+    for (const Component& remark : reading.remarks) {
+        info.fields.push_back({remark.name, remark.value, remark.quoted});
+    }
     return info;
 }
 

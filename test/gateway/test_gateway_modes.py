@@ -96,6 +96,11 @@ def test_ids_are_read_with_no_database(new_gateway, tmp_path):
     assert read.components["randomness_hex"] == "d6764c61efb99302bd5b"
 
 
+def test_info_names_a_prefix_that_an_id_came_with(gateway):
+    info = gateway.curl("/api/v1/ids/order_017f22e2-79b0-7cc3-98c4-dc0c0c07398f/info").ok()
+    assert (info["format"], info["components"]["prefix"]) == ("uuid_v7", "order")
+
+
 def test_the_extension_reads_every_format_as_the_gateway_made_it(fixed_gateway, connection, format_types):
     gateway = fixed_gateway(1, "--sole-generator")
     for name, sql_type in format_types.items():
