@@ -53,3 +53,7 @@ def test_timescaledb_skips_and_drops_chunks(shared_server, new_server):
     assert server.value(query) == 18
     assert server.value("SELECT count(*) FROM drop_chunks('readings', '2026-01-03'::timestamptz)") == 2
     assert len(scanned(server, query, r"_hyper_\d+_\d+_chunk")) == 1
+    # A bound that depends on now() is known only when the query starts.
+    query = "SELECT count(*) FROM readings WHERE ulid_timestamp(id) >= now() - (now() - '2026-01-11 06:00')"
+    assert server.value(query) == 18
+    assert len(scanned(server, query, r"_hyper_\d+_\d+_chunk")) == 1
