@@ -31,9 +31,13 @@ BEGIN
         SELECT FROM pg_depend d JOIN pg_extension e ON (d.refclassid, d.refobjid) = (e.tableoid, e.oid)
         WHERE (d.classid, d.objid, e.extname) = (n.tableoid, n.oid, 'idgen')))
     THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'the schema idgen_internal exists, so this database has the plain-SQL edition of idgen',
-            HINT = 'A database can have only one edition. The manual''s page on that edition says how to change over.';
+        BEGIN
+            DROP SCHEMA idgen_internal;  -- Rails makes an empty one when it loads schema.rb.
+        EXCEPTION WHEN dependent_objects_still_exist THEN
+            RAISE object_not_in_prerequisite_state USING
+                MESSAGE = 'the schema idgen_internal exists, so this database has the plain-SQL edition of idgen',
+                HINT = 'A database can have only one edition. The manual''s page on that edition says how to change over.';
+        END;
     END IF;
 
     FOREACH name IN ARRAY string_to_array(rtrim(objects, ';'), ';') LOOP

@@ -4,12 +4,14 @@
 #include "pg/lease/worker.hpp"
 #include "pg/planner/time_pushdown.hpp"
 #include "pg/state/settings.hpp"
+#include "pg/state/shared.hpp"
 
 extern "C" {
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init() {
+    idgen::pg::reserve_shared_memory();
     idgen::pg::define_settings();
     idgen::pg::install_time_pushdown();
     idgen::pg::register_lease_worker();

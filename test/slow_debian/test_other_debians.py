@@ -19,6 +19,7 @@ def debian(release):
     root = WORK / f"debian-{release}"
     if not (root / "usr/sbin/policy-rc.d").exists():
         subprocess.run(["debootstrap", "--variant=minbase", "--include=git", release, root], check=True)
+        (root / "etc/apt/apt.conf.d/host").write_bytes(subprocess.check_output(["apt-config", "dump", "Acquire"]))
         (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
         (root / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")  # No package starts its service.
         (root / "usr/sbin/policy-rc.d").chmod(0o755)

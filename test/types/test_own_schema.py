@@ -106,6 +106,13 @@ def test_a_name_that_is_taken_gets_a_hint_that_works(empty, theirs, code):
     assert len(value(empty, "SELECT idgen.ulid()::text")) == 26
 
 
+def test_an_empty_internal_schema_is_replaced(empty):
+    empty.execute("CREATE SCHEMA idgen_internal AUTHORIZATION pg_monitor; CREATE EXTENSION idgen")
+    assert (
+        value(empty, "SELECT nspowner::regrole::text FROM pg_namespace WHERE nspname = 'idgen_internal'") == "postgres"
+    )
+
+
 def test_an_update_does_not_replace_a_function_of_the_users(empty):
     empty.execute("CREATE EXTENSION idgen VERSION '1.0'")
     empty.execute("CREATE FUNCTION ulid_to_uuid(id text) RETURNS uuid RETURN NULL::uuid")

@@ -1,6 +1,7 @@
 #include "pg/boundary/errors.hpp"
 
 #include "pg/boundary/guard.hpp"
+#include "pg/boundary/version.hpp"
 
 extern "C" {
 #include <mb/pg_wchar.h>
@@ -68,7 +69,7 @@ const char* time_for_message(UnixMs time) {
 }
 
 void report_bad_text(const Syntax& syntax, std::string_view text, const TextError& error,
-                     [[maybe_unused]] fmNodePtr soft) {
+                     [[maybe_unused]] Node* soft) {
     errsave(soft, errcode(syntax.code), errmsg("invalid %s: \"%s\"", syntax.name, excerpt(text)),
             detail(text, error), errhint("%s", syntax.hint));
 }

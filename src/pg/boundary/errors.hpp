@@ -22,11 +22,11 @@ const char* time_for_message(UnixMs time);
 
 // Raises the error. In an input function that was asked for soft errors, it records the error and returns.
 void report_bad_text(const Syntax& syntax, std::string_view text, const TextError& error,
-                     fmNodePtr soft = nullptr);
+                     Node* soft = nullptr);
 
 template <class T>
 T parsed_or_error(const Parsed<T>& parsed, const Syntax& syntax, std::string_view text,
-                  fmNodePtr soft = nullptr) {
+                  Node* soft = nullptr) {
     if (!parsed) [[unlikely]] {
         report_bad_text(syntax, text, parsed.error(), soft);
     }

@@ -29,9 +29,15 @@ extern "C" {
 #include <miscadmin.h>
 #include <utils/builtins.h>
 #include <utils/timestamp.h>
+#if __has_include(<varatt.h>)
+#include <varatt.h>
+#endif
 }
 
-#include "pg/boundary/version.hpp"
+// version.hpp has the differences within this range.
+#if PG_VERSION_NUM < 140000 || PG_VERSION_NUM >= 200000
+#error "idgen supports PostgreSQL 14 to 19. For another major version, look for a newer release of idgen."
+#endif
 
 // Starts the definition of a function that SQL calls as 'idgen_<name>'.
 #define IDGEN_FUNCTION(name)           \

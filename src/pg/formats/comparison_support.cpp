@@ -31,7 +31,7 @@ Oid own_operator(Oid type, std::string_view function) {
 IDGEN_FUNCTION(comparison_support) {
     auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
     if (!IsA(request, SupportRequestSimplify)) {
-        PG_RETURN_POINTER(nullptr);
+        return Datum{0};
     }
     const FuncExpr* call = castNode(SupportRequestSimplify, request)->fcall;
     const Oid type = getBaseType(exprType(static_cast<Node*>(linitial(call->args))));

@@ -45,7 +45,7 @@ std::string_view numeric_text(Datum number) {
 Request native_request(Oid type, Datum id) {
     const auto size = static_cast<std::size_t>(get_typlen(type));
     char* hex = static_cast<char*>(palloc(2 * size));
-    hex_encode(DatumGetPointer(id), size, hex);
+    hex_encode(DatumGetCString(id), size, hex);
     Request request{.text = {hex, 2 * size}};
     const std::string_view name = format_type_be_qualified(type);
     if (const FormatIndex index = format_index(name.substr(name.rfind('.') + 1)); index != kCustomFormat) {

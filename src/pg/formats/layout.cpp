@@ -10,7 +10,7 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-Datum read_layout(std::string_view text, fmNodePtr soft = nullptr) {
+Datum read_layout(std::string_view text, Node* soft = nullptr) {
     return fixed_datum(parsed_or_error(Layout::from_text(text), kLayoutSyntax, text, soft));
 }
 

@@ -6,6 +6,7 @@
 
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
+#include "pg/boundary/version.hpp"
 
 extern "C" {
 #include <common/hashfn.h>
@@ -84,7 +85,7 @@ struct NativeType {
     }
 
 private:
-    static Datum read(std::string_view text, fmNodePtr soft) {
+    static Datum read(std::string_view text, Node* soft) {
         return fixed_datum(parsed_or_error(F::from_text(text), syntax, text, soft));
     }
 

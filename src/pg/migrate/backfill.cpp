@@ -8,6 +8,7 @@
 #include "pg/state/stats.hpp"
 
 extern "C" {
+#include <access/htup_details.h>
 #include <catalog/catalog.h>
 #include <catalog/pg_class.h>
 #include <catalog/pg_proc.h>

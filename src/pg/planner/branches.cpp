@@ -67,7 +67,7 @@ void unmark_union(PlannerInfo* root, RelOptInfo* rel) {
 IDGEN_FUNCTION(per_branch_support) {
     const auto* request = reinterpret_cast<const SupportRequestSimplify*>(PG_GETARG_POINTER(0));
     if (!IsA(request, SupportRequestSimplify)) {
-        PG_RETURN_POINTER(nullptr);
+        return Datum{0};
     }
     PlannerInfo* root = request->root;
     Node* condition = item(request->fcall->args, 0);

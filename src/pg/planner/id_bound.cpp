@@ -6,11 +6,11 @@
 #include "core/formats/typeid.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
+#include "pg/boundary/version.hpp"
 #include "pg/formats/formats.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>
-#include <utils/date.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
 }
@@ -99,16 +99,6 @@ const Site& site_of(FunctionCallInfo fcinfo) {
         pfree(site);
     }
     return *static_cast<Site*>(memory);
-}
-
-// Converts as PostgreSQL's comparisons with timestamptz do. Unlike the casts, they take any value.
-TimestampTz instant_of(Datum value, Oid type) {
-    int overflow = 0;
-    const TimestampTz instant =
-        type == DATEOID        ? date2timestamptz_opt_overflow(DatumGetDateADT(value), &overflow)
-        : type == TIMESTAMPOID ? timestamp2timestamptz_opt_overflow(DatumGetTimestamp(value), &overflow)
-                               : DatumGetTimestampTz(value);
-    return overflow == 0 ? instant : overflow < 0 ? DT_NOBEGIN : DT_NOEND;
 }
 
 // The first tick (for > and >=) or the last (for < and <=) whose start passes the comparison with `instant`.

@@ -18,14 +18,6 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-bool reads_uuid_version([[maybe_unused]] Oid function) {
-#if PG_VERSION_NUM >= 170000
-    return function == F_UUID_EXTRACT_VERSION;
-#else
-    return false;
-#endif
-}
-
 // Whether a regular expression such as ^[0-7][0-9A-F]{25}$ matches only `length` of these digits, which are
 // in ascending order.
 bool matches_only(std::string_view pattern, std::string_view digits, std::size_t length) {

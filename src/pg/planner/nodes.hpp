@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/boundary/datum.hpp"
+#include "pg/boundary/version.hpp"
 
 extern "C" {
 #include <access/stratnum.h>
@@ -66,12 +67,8 @@ bool any_node(Node* tree, const Test& test) {
     bool (*const visit)(Node*, void*) = [](Node* child, void* context) {
         return any_node(child, *static_cast<const Test*>(context));
     };
-#if PG_VERSION_NUM >= 160000
-    const auto walker = visit;
-#else
-    const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(visit));
-#endif
-    return tree != nullptr && (test(tree) || expression_tree_walker(tree, walker, const_cast<Test*>(&test)));
+    return tree != nullptr &&
+           (test(tree) || expression_tree_walker(tree, tree_callback(visit), const_cast<Test*>(&test)));
 }
 
 // A call of a function, or of an operator's. `function` is InvalidOid for any other expression.

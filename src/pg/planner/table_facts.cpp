@@ -256,12 +256,7 @@ Node* with_column(Node* condition, void* column) {
     if (condition != nullptr && IsA(condition, CoerceToDomainValue)) {
         return copy(static_cast<Node*>(column));
     }
-#if PG_VERSION_NUM >= 160000
-    return expression_tree_mutator(condition, with_column, column);
-#else
-    return expression_tree_mutator(
-        condition, reinterpret_cast<Node* (*)()>(reinterpret_cast<void (*)()>(with_column)), column);
-#endif
+    return expression_tree_mutator(condition, tree_callback(with_column), column);
 }
 
 }  // namespace

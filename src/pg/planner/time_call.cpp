@@ -13,13 +13,6 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-// Before version 18 it reads only UUIDs of version 1.
-#if PG_VERSION_NUM >= 180000
-constexpr Oid kUuidExtractTimestamp = F_UUID_EXTRACT_TIMESTAMP;
-#else
-constexpr Oid kUuidExtractTimestamp = InvalidOid;
-#endif
-
 // A family's row in the table of formats is the one that has its name.
 const Format* family_of(Oid function, std::string_view suffix) {
     if (function == kUuidExtractTimestamp) {

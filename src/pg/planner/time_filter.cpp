@@ -41,9 +41,7 @@ struct Parser {
         const Call call{bare(expression)};
         switch (call.function) {
             case F_TIMESTAMP_TIMESTAMPTZ:
-#ifdef F_TIMEZONE_TIMESTAMPTZ
-            case F_TIMEZONE_TIMESTAMPTZ:
-#endif
+            case kAtLocal:
                 return with(steps_of(call[0]), Step::to_local);
             case F_TIMESTAMPTZ_TIMESTAMP:
             case F_TIMESTAMPTZ_DATE:

@@ -17,44 +17,6 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-// The expressions over this table alone that a sort key stands for.
-List* expressions_of(const PathKey* key, RelOptInfo* rel) {
-    List* expressions = NIL;
-    const auto add = [&](const EquivalenceMember* member) {
-        if (bms_equal(member->em_relids, rel->relids)) {
-            expressions = lappend(expressions, member->em_expr);
-        }
-    };
-#if PG_VERSION_NUM >= 180000
-    EquivalenceMemberIterator members;
-    setup_eclass_member_iterator(&members, key->pk_eclass, rel->relids);
-    while (const EquivalenceMember* member = eclass_member_iterator_next(&members)) {
-        add(member);
-    }
-#else
-    for (const EquivalenceMember* member : items<EquivalenceMember>(key->pk_eclass->ec_members)) {
-        add(member);
-    }
-#endif
-    return expressions;
-}
-
-bool partitions_follow_their_bounds(const RelOptInfo* rel) {
-#if PG_VERSION_NUM >= 150000
-    return partitions_are_ordered(rel->boundinfo, rel->live_parts);
-#else
-    return partitions_are_ordered(rel->boundinfo, rel->nparts);
-#endif
-}
-
-bool is_descending(const PathKey* key) {
-#if PG_VERSION_NUM >= 180000
-    return key->pk_cmptype == COMPARE_GT;
-#else
-    return key->pk_strategy == BTGreaterStrategyNumber;
-#endif
-}
-
 // A sort key that is the time of a column, and is in order wherever that column is.
 struct SortedTime {
     Node* time;
@@ -205,8 +167,7 @@ Path* in_order(PlannerInfo* root, Path* path) {
         }
         scans = is_backward ? lcons(scan, scans) : lappend(scans, scan);
     }
-    Path* append =
-        &create_append_path(root, path->parent, scans, NIL, path->pathkeys, nullptr, 0, false, -1)->path;
+    Path* append = ordered_append(root, path->parent, scans, path->pathkeys);
     append->pathtarget = path->pathtarget;
     return append;
 }

@@ -5,6 +5,7 @@
 // library while it simplifies, so the hooks are in place even for a connection's first query.
 #include "pg/planner/time_pushdown.hpp"
 
+#include "pg/boundary/version.hpp"
 #include "pg/planner/branches.hpp"
 #include "pg/planner/rewrite.hpp"
 #include "pg/planner/time_call.hpp"
@@ -129,15 +130,11 @@ void on_simplify(PlannerInfo* root, const FuncExpr* call) {
 }  // namespace
 
 void install_time_pushdown() {
-    static const get_relation_info_hook_type previous_info = std::exchange(
-        get_relation_info_hook, [](PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* rel) {
-            if (previous_info != nullptr) {
-                previous_info(root, table, is_parent, rel);
-            }
-            if (settings.enable_time_pushdown) {
-                on_table(root, rel);
-            }
-        });
+    hook_tables([](PlannerInfo* root, RelOptInfo* rel) {
+        if (settings.enable_time_pushdown) {
+            on_table(root, rel);
+        }
+    });
     static const set_rel_pathlist_hook_type previous_paths = std::exchange(
         set_rel_pathlist_hook, [](PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
             if (previous_paths != nullptr) {
@@ -165,7 +162,7 @@ IDGEN_FUNCTION(time_support) {
     if (IsA(request, SupportRequestSimplify)) {
         on_simplify(request->root, request->fcall);
     }
-    PG_RETURN_POINTER(nullptr);
+    return Datum{0};
 }
 
 }  // namespace idgen::pg

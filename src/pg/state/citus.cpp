@@ -1,6 +1,7 @@
 #include "pg/state/citus.hpp"
 
 #include "pg/boundary/catalog.hpp"
+#include "pg/boundary/version.hpp"
 #include "pg/state/shared.hpp"
 
 extern "C" {
@@ -36,7 +37,7 @@ void on_relation_change(Datum /*argument*/, Oid relation) {
 }
 
 // CREATE EXTENSION citus makes schemas.
-void on_schema_change(Datum /*argument*/, int /*cache*/, uint32 /*hash*/) {
+void on_schema_change(Datum /*argument*/, SystemCache /*cache*/, uint32 /*hash*/) {
     note_change();
 }
 

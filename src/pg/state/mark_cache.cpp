@@ -8,6 +8,7 @@ extern "C" {
 #include <catalog/pg_extension.h>
 #include <catalog/pg_sequence.h>
 #include <storage/lock.h>
+#include <storage/proc.h>
 }
 
 namespace idgen::pg {

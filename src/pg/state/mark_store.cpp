@@ -1,6 +1,7 @@
 #include "pg/state/mark_store.hpp"
 
 #include "pg/boundary/catalog.hpp"
+#include "pg/boundary/version.hpp"
 #include "pg/state/shared.hpp"
 
 extern "C" {
@@ -76,11 +77,7 @@ void MarkStore::flush(LogPosition position) {
 }
 
 LogPosition MarkStore::flushed() {
-#if PG_VERSION_NUM >= 150000
-    return GetFlushRecPtr(nullptr);
-#else
-    return GetFlushRecPtr();
-#endif
+    return flushed_wal_position();
 }
 
 }  // namespace idgen::pg

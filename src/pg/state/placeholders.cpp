@@ -1,11 +1,9 @@
 #include "pg/state/placeholders.hpp"
 
-#include <span>
-
 #include "pg/boundary/errors.hpp"
+#include "pg/boundary/version.hpp"
 
 extern "C" {
-#include <utils/acl.h>
 #include <utils/memutils.h>
 }
 
@@ -17,42 +15,6 @@ constexpr std::string_view kPrefix = "idgen.";
 
 bool defining = true;
 List* unknown_at_load = NIL;
-
-// PostgreSQL frees it.
-char* setting_text(const char* text) {
-#if PG_VERSION_NUM >= 160000
-    return guc_strdup(ERROR, text);
-#else
-    char* copy = strdup(text);
-    if (copy == nullptr) {
-        ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
-    }
-    return copy;
-#endif
-}
-
-std::span<config_generic*> all_variables() {
-    int count = 0;
-#if PG_VERSION_NUM >= 160000
-    config_generic** variables = get_guc_variables(&count);
-#else
-    config_generic** variables = get_guc_variables();
-    count = GetNumConfigOptions();
-#endif
-    return {variables, static_cast<std::size_t>(count)};
-}
-
-// From 15 on, a role can be granted the right to change a setting, so each value records who set it.
-#if PG_VERSION_NUM >= 150000
-#define IDGEN_WAS_GRANTED(name, role) (pg_parameter_aclcheck(name, role, ACL_SET) == ACLCHECK_OK)
-#else
-#define IDGEN_WAS_GRANTED(name, role) false
-#endif
-
-template <class Object>
-Object* variable_as(const char* name) {
-    return reinterpret_cast<Object*>(const_cast<config_generic*>(find_variable(name)));
-}
 
 bool is_valid(const char* value, const Demands& demands) {
     int number = 0;
@@ -90,7 +52,8 @@ const char* replace_rejected_values(const char* name, const Demands& demands) {
     if (GetConfigOption(name, true, false) == nullptr) {
         return nullptr;
     }
-    auto& placeholder = *variable_as<config_string>(name);
+    config_generic& now = *find_variable(name);
+    config_string& placeholder = string_part(now);
     const char* rejected = nullptr;
     char* stand_in = nullptr;
     const auto check = [&](char*& value, GucContext& from, auto&& was_granted) {
@@ -106,7 +69,6 @@ const char* replace_rejected_values(const char* name, const Demands& demands) {
         value = stand_in;
         from = is_trusted(from, demands) ? from : demands.context;
     };
-    config_generic& now = placeholder.gen;
     check(*placeholder.variable, now.scontext, [&] { return IDGEN_WAS_GRANTED(name, now.srole); });
     for (GucStack* saved = now.stack; saved != nullptr; saved = saved->prev) {
         check(saved->prior.val.stringval, saved->scontext,
@@ -137,7 +99,7 @@ bool take_stand_in(char* value, void** extra) {
 }
 
 void set_lowest_value(const char* name, int min) {
-    variable_as<config_int>(name)->min = min;
+    integer_part(*find_variable(name)).min = min;
 }
 
 // A session's own mistake is answered with a warning, and the files are read when they are needed.

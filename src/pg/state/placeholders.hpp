@@ -10,6 +10,10 @@
 
 #include "pg/boundary/postgres.hpp"
 
+extern "C" {
+#include <utils/guc.h>
+}
+
 namespace idgen::pg {
 
 inline constexpr int kStandIn = INT_MIN;

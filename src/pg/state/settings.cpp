@@ -5,6 +5,7 @@
 
 #include "core/formats/smalltimeid.hpp"
 #include "core/formats/snowcrystal.hpp"
+#include "pg/boundary/version.hpp"
 #include "pg/state/placeholders.hpp"
 #include "pg/state/shared.hpp"
 
@@ -138,7 +139,6 @@ GucSource node_source() {
 }  // namespace
 
 void define_settings() {
-    reserve_shared_memory();
     define_identity<&Settings::datacenter_id>(
         "idgen.datacenter_id", "The upper five bits of this server's node ID.", 0, 31, PGC_SUSET);
     define_identity<&Settings::worker_id>("idgen.worker_id", "The lower five bits of this server's node ID.",
@@ -163,9 +163,10 @@ void define_settings() {
         "idgen.on_clock_regression",
         "What node-based generators do when the clock is behind by more than the tolerance.", nullptr,
         &settings.count_on, 0, kRegressionPolicies.data(), PGC_SUSET, 0, nullptr, on_change<int>, nullptr);
-    DefineCustomBoolVariable(
-        "idgen.enable_time_pushdown", "Lets the planner turn filters on an ID's time into ID ranges.",
-        nullptr, &settings.enable_time_pushdown, true, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
+    DefineCustomBoolVariable("idgen.enable_time_pushdown",
+                             "Lets the planner use an ID's index for filters and orders on its time.",
+                             nullptr, &settings.enable_time_pushdown, true, PGC_USERSET, GUC_EXPLAIN, nullptr,
+                             nullptr, nullptr);
     const auto holds_no_secret = [](const char* value) { return !may_hold_password(value); };
     define_watched("idgen.registry", {.context = PGC_SIGHUP, .accepts = holds_no_secret}, [] {
         DefineCustomStringVariable(

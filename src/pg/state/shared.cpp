@@ -7,6 +7,7 @@
 #include <new>
 
 #include "core/clock.hpp"
+#include "pg/boundary/version.hpp"
 #include "pg/state/random.hpp"
 
 extern "C" {
@@ -15,9 +16,6 @@ extern "C" {
 #include <storage/proc.h>
 #include <storage/shmem.h>
 #include <utils/memutils.h>
-#if PG_VERSION_NUM >= 170000
-#include <storage/dsm_registry.h>
-#endif
 }
 
 namespace idgen::pg {
@@ -51,8 +49,8 @@ void initialize_annex(void* address) {
 }
 
 void initialize(void* address) {
-    auto* segment =
-        new (address) Segment{kSharedVersion, LWLockNewTrancheId(), Segment::kHasAnnex, DSM_HANDLE_INVALID};
+    auto* segment = new (address)
+        Segment{kSharedVersion, new_lock_tranche(kName), Segment::kHasAnnex, DSM_HANDLE_INVALID};
     Shared& shared = *new (segment->shared()) Shared{};
     shared.started_us = monotonic_us();
     shared.counters.reset_us = shared.started_us;
@@ -77,15 +75,13 @@ dsm_handle* handle_in_main_segment() {
 }
 
 dsm_handle* handle_in_registry() {
-#if PG_VERSION_NUM >= 170000
-    bool found = false;
-    const auto clear = [](void* handle) { *static_cast<dsm_handle*>(handle) = DSM_HANDLE_INVALID; };
-    return static_cast<dsm_handle*>(GetNamedDSMSegment(kName, sizeof(dsm_handle), clear, &found));
-#else
+    const auto clear = [](void* handle, auto...) { *static_cast<dsm_handle*>(handle) = DSM_HANDLE_INVALID; };
+    if (void* handle = named_segment(kName, sizeof(dsm_handle), clear)) {
+        return static_cast<dsm_handle*>(handle);
+    }
     ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("no shared memory is left for idgen"),
             errdetail("The lock table can take all that is spare, and does not give it back."),
             errhint("Add idgen to shared_preload_libraries, which reserves some, and restart the server."));
-#endif
 }
 
 // Nothing in the main segment is ever freed. So if it has no room for this backend, it has none for any later
@@ -99,7 +95,7 @@ dsm_handle* find_handle() {
     PG_CATCH();
     {
         // ShmemInitStruct cleans up before it raises this error, so there is nothing to roll back.
-        if (geterrcode() != ERRCODE_OUT_OF_MEMORY || LWLockHeldByMe(ShmemIndexLock)) {
+        if (geterrcode() != ERRCODE_OUT_OF_MEMORY || may_hold_shmem_index()) {
             PG_RE_THROW();
         }
         MemoryContextSwitchTo(caller);
@@ -169,7 +165,7 @@ Shared& attach() {
                 errmsg("another version of the idgen library is running in this server"),
                 errhint("Restart the server to finish the upgrade."));
     }
-    LWLockRegisterTranche(segment->tranche, kName);
+    name_lock_tranche(segment->tranche, kName);
     backend.annex = static_cast<Annex*>(map_annex(*segment));
     LWLockRelease(AddinShmemInitLock);
     backend.shared = segment->shared();

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "pg/boundary/postgres.hpp"
+#include "pg/boundary/version.hpp"
 
 extern "C" {
 #include <storage/latch.h>
