@@ -1,4 +1,23 @@
--- Internal functions of idgen_adopt and idgen_backfill in 1.0. Nothing calls them, but dumps can name them.
+-- Internal routines of release 1.0 that nothing calls any more. They stay because dumps name them in GRANT lines.
+
+CREATE FUNCTION idgen_internal_partition_key(parent regclass, format_name text,
+    OUT key_column name, OUT key_type text, OUT time_sql text, OUT boundary_sql text)
+    AS 'MODULE_PATHNAME', 'idgen_retired' LANGUAGE c;
+COMMENT ON FUNCTION idgen_internal_partition_key IS 'internal: no longer in use';
+
+CREATE FUNCTION idgen_internal_partition_bounds(parent regclass)
+    RETURNS TABLE (partition regclass, is_default boolean, lower_key text, upper_key text)
+    AS 'MODULE_PATHNAME', 'idgen_retired' LANGUAGE c;
+COMMENT ON FUNCTION idgen_internal_partition_bounds IS 'internal: no longer in use';
+
+CREATE FUNCTION idgen_internal_partition_steps(from_time timestamptz, to_time timestamptz, step text, time_zone text)
+    RETURNS TABLE (t timestamptz, label text)
+    AS 'MODULE_PATHNAME', 'idgen_retired' LANGUAGE c;
+COMMENT ON FUNCTION idgen_internal_partition_steps IS 'internal: no longer in use';
+
+CREATE FUNCTION idgen_internal_add_partition(parent regclass, label text, lower_key text, upper_key text) RETURNS regclass
+    AS 'MODULE_PATHNAME', 'idgen_retired' LANGUAGE c;
+COMMENT ON FUNCTION idgen_internal_add_partition IS 'internal: no longer in use';
 
 CREATE FUNCTION idgen_internal_column(relation regclass, column_name name, OUT number smallint,
     OUT base_type regtype, OUT default_id oid, OUT default_call text, OUT default_arguments text)
