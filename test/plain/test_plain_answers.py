@@ -50,7 +50,8 @@ class Inputs(random.Random):
             [self.randrange(12 * 10**14, 4 * 10**15)] * 3
             + [self.randrange(-(10**17), 4 * 10**18), 1000 * self.choice(ends) + self.randint(-1, 1)]
         )
-        exact = f"(timestamp 'epoch' + interval '{us // 10**6 // 3600} hours {us % (3600 * 10**6)} us')"
+        hours, rest = divmod(us, 3600 * 10**6)
+        exact = f"(timestamp 'epoch' + interval '{hours} hours {rest // 1000} ms {rest % 1000} us')"
         edges = ["'infinity'", "'-infinity'", "'294276-12-31 23:59:59+00'"]
         return self.choice([f"{exact} AT TIME ZONE 'UTC'"] * 30 + [f"{edge}::timestamptz" for edge in edges])
 
