@@ -24,7 +24,7 @@ KEYS = {"ours": "bigint DEFAULT snowflake_nextval()", "peer": "bigserial"}
 
 def run(bench: Bench) -> Iterator[Row]:
     # Commits do not wait for the disk, whose speed and noise would hide the difference between keys.
-    settings = {**SERVER_SETTINGS, "synchronous_commit": "off"}
+    settings: dict[str, object] = {**SERVER_SETTINGS, "synchronous_commit": "off"}
     with Server() as server, server.create(settings).start().connect() as connection:
         connection.execute(subprocess.check_output([ROOT / "sql/plain/build", "-"]))
         connection.execute((ROOT / "bench/plain.sql").read_bytes())
