@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 #include <uuid/uuid.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
@@ -29,6 +30,13 @@ void measure(benchmark::State& state, Call call) {
 void clock_read(benchmark::State& state) {
     timespec time{};
     measure(state, [&] { return clock_gettime(CLOCK_REALTIME, &time); });
+}
+
+// The least that one order across threads can cost.
+void clock_and_counter(benchmark::State& state) {
+    alignas(64) static std::atomic<std::uint64_t> counter;
+    timespec time{};
+    measure(state, [&] { return ++counter + static_cast<unsigned>(clock_gettime(CLOCK_REALTIME, &time)); });
 }
 
 void libuuid(benchmark::State& state) {
@@ -71,6 +79,7 @@ void on_threads(benchmark::internal::Benchmark* run) {
 }
 
 BENCHMARK(clock_read)->Apply(on_threads);
+BENCHMARK(clock_and_counter)->Apply(on_threads);
 BENCHMARK(libuuid)->Apply(on_threads);
 BENCHMARK(snowflake)->Apply(on_threads);
 BENCHMARK(unbounded<false>)->Name("fixed")->Apply(on_threads);

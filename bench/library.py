@@ -13,10 +13,12 @@ from measure import Bench, Row
 
 THREADS = (1, 2, 8)
 CEILING = 4096
-PEERS = {"clock_read": "a bare clock read", "libuuid": "`uuid_generate_random`"}
+PEERS = {"clock_read": "a bare clock read", "libuuid": "`uuid_generate_random`",
+         "clock_and_counter": "a clock read and a shared counter"}
 # A benchmark of library.cpp, its label, a peer and the target.
 CASES = [
     ("uuid_v7_shared", "one `UuidV7Generator`", "clock_read", 1 / 2),
+    ("uuid_v7_shared", "one `UuidV7Generator`", "clock_and_counter", None),
     ("uuid_v7_shared", "one `UuidV7Generator`", "libuuid", 5),
     ("uuid_v7_per_thread", "a `UuidV7Generator` per thread", "clock_read", 1 / 2),
     ("uuid_v7_per_thread", "a `UuidV7Generator` per thread", "libuuid", 5),
