@@ -43,7 +43,8 @@ BUGS = {
     # Each write then covers the IDs that were returned since the one before.
     "mark written after the ID is returned": ("mark.hpp", "store(time + reservation_ms);", "store(window.ceiling);", REPEATS + "|only the policy refuses"),
     "renewal used before it is flushed": (
-        "logged_mark.hpp", "return std::max(mark.window.ceiling, covered_by(flushed));", "return written();", REPEATS,
+        "logged_mark.hpp", "return std::max(mark.window.ceiling, covered_by(flushed));", "return written();",
+        REPEATS + "|every call ends",  # No standby gets what nobody flushes.
     ),
     "mark used before it is replicated": (
         "logged_mark.hpp",
