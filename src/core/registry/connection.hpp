@@ -1,6 +1,7 @@
 // One connection to a registry. Apart from looking up a host's name, no wait of it is unbounded.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
