@@ -1132,6 +1132,9 @@ CREATE OR REPLACE FUNCTION idgen_internal.warnings() RETURNS SETOF text LANGUAGE
         SELECT FROM pg_publication
         UNION ALL SELECT FROM pg_subscription s JOIN pg_database d ON d.oid = s.subdbid WHERE d.datname = current_database())
     UNION ALL
+    SELECT 'this database has Citus, whose servers can give the same 64-bit IDs in the plain-SQL edition; use the extension'
+    FROM pg_extension WHERE extname = 'citus'
+    UNION ALL
     SELECT format('the plain-SQL edition ignores the setting %s; call idgen_set_node()', name)
     FROM unnest('{idgen.node_id, idgen.datacenter_id, idgen.worker_id}'::text[]) name
     WHERE current_setting(name, true) NOT IN ('', '0', '-1')
@@ -2409,6 +2412,10 @@ BEGIN
             RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has the extension idgen',
                 DETAIL = 'Beside it, the plain-SQL edition would give the same IDs a second time.',
                 HINT = 'Keep the extension, which has the same functions, or see "Moving between editions" in docs/plain-sql.md.';
+        ELSIF NOT updating AND EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
+            RAISE feature_not_supported USING MESSAGE = 'the plain-SQL edition of idgen does not work with Citus',
+                DETAIL = 'All servers of a cluster would have the same node, and could give the same IDs.',
+                HINT = 'Use the extension, or drop the extension citus from this database.';
         ELSIF updating AND NOT pg_has_role(installer, 'MEMBER') THEN
             RAISE insufficient_privilege USING MESSAGE = format('only role %s can update idgen', installer::regrole);
         ELSIF updating AND installer::regrole::text <> quote_ident(current_user) THEN

@@ -16,7 +16,7 @@ DECLARE
 BEGIN
     FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
         IF line ~ '(Seq|Index) Scan|Cond:|Filter:|Subplans Removed' THEN
-            RETURN NEXT regexp_replace(regexp_replace(line, '^[ >-]*', ''), '\$\d+|\(InitPlan \d+\)\.col1', '$n', 'g');
+            RETURN NEXT regexp_replace(regexp_replace(line, '^[ >-]*', ''), '\$\d+|\(InitPlan \w+\)\.col1', '$n', 'g');
         END IF;
     END LOOP;
 END $$;

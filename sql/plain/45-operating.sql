@@ -107,6 +107,9 @@ CREATE FUNCTION idgen_internal.warnings() RETURNS SETOF text LANGUAGE sql SET se
         SELECT FROM pg_publication
         UNION ALL SELECT FROM pg_subscription s JOIN pg_database d ON d.oid = s.subdbid WHERE d.datname = current_database())
     UNION ALL
+    SELECT 'this database has Citus, whose servers can give the same 64-bit IDs in the plain-SQL edition; use the extension'
+    FROM pg_extension WHERE extname = 'citus'
+    UNION ALL
     SELECT format('the plain-SQL edition ignores the setting %s; call idgen_set_node()', name)
     FROM unnest('{idgen.node_id, idgen.datacenter_id, idgen.worker_id}'::text[]) name
     WHERE current_setting(name, true) NOT IN ('', '0', '-1')

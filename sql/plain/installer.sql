@@ -31,6 +31,10 @@ BEGIN
             RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has the extension idgen',
                 DETAIL = 'Beside it, the plain-SQL edition would give the same IDs a second time.',
                 HINT = 'Keep the extension, which has the same functions, or see "Moving between editions" in docs/plain-sql.md.';
+        ELSIF NOT updating AND EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
+            RAISE feature_not_supported USING MESSAGE = 'the plain-SQL edition of idgen does not work with Citus',
+                DETAIL = 'All servers of a cluster would have the same node, and could give the same IDs.',
+                HINT = 'Use the extension, or drop the extension citus from this database.';
         ELSIF updating AND NOT pg_has_role(installer, 'MEMBER') THEN
             RAISE insufficient_privilege USING MESSAGE = format('only role %s can update idgen', installer::regrole);
         ELSIF updating AND installer::regrole::text <> quote_ident(current_user) THEN

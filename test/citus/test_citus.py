@@ -167,3 +167,13 @@ def test_an_added_worker_and_a_moved_shard(cluster, machines):
         (2,),
         (3,),
     ]
+
+
+def test_the_plain_sql_edition_refuses(machines):
+    spare = machines[3]
+    spare.query("CREATE DATABASE plain")
+    spare.query("CREATE EXTENSION citus", database="plain")
+    script = (Path(os.environ["ROOT"]) / "sql/idgen_sql.sql").read_text()
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="Citus"):
+        spare.query(script, database="plain")
+    spare.query("DROP DATABASE plain WITH (FORCE)")

@@ -36,7 +36,7 @@ def test_the_last_commit_passes(release, setup, arguments):
     subprocess.run(["git", "init", "-q", root / "idgen"], check=True)
     subprocess.run(["git", "-C", root / "idgen", "pull", "-q", "--rebase", ROOT, "HEAD"], check=True)
     # The mounts end with the namespace.
-    enter = 'mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" && exec chroot "$0" sh -ec "$1"'
+    enter = 'for d in dev proc sys; do mount --rbind /$d "$0/$d"; done && exec chroot "$0" sh -ec "$1"'
     script = f"{setup}\napt-get update -qq; /idgen/scripts/test {' '.join(arguments)}"
     environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
     subprocess.run(["unshare", "--mount", "sh", "-c", enter, root, script], env=environment, check=True)

@@ -77,7 +77,8 @@ def test_the_core_on_arm64():
         "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
         "CMAKE_FIND_ROOT_PATH": libraries,
         "CMAKE_BUILD_TYPE": "None",
-        "CMAKE_CXX_FLAGS": f"-O1 -idirafter {libraries}/usr/include -idirafter {libraries}/usr/include/aarch64-linux-gnu",
+        "CMAKE_CXX_FLAGS": f"-O1 -idirafter {libraries}/usr/include "
+        f"-idirafter {libraries}/usr/include/aarch64-linux-gnu",
         "CMAKE_EXE_LINKER_FLAGS": f"-L{libraries}/usr/lib/aarch64-linux-gnu -Wl,--allow-shlib-undefined",
         "CMAKE_CROSSCOMPILING_EMULATOR": "qemu-aarch64;-L;/usr/aarch64-linux-gnu;"
         f"-E;LD_LIBRARY_PATH={libraries}/usr/lib/aarch64-linux-gnu",

@@ -65,7 +65,9 @@ def test_lookups_by_a_native_key_use_its_index(apart, t):
     apart.execute(f"""
         CREATE TABLE things (id idgen.{t} PRIMARY KEY DEFAULT idgen.{t}(), n int);
         INSERT INTO things (n) SELECT generate_series(1, 1000);
-        ANALYZE things""")
+        CREATE TABLE parts AS SELECT id FROM things;
+        CREATE INDEX ON parts (id);
+        ANALYZE things, parts""")
     a, b = (value(apart, "SELECT id::text FROM things WHERE n = %s", n) for n in (10, 20))
     for condition, parameters, expected in [
         (f"id = '{a}'", [], [10]),
@@ -84,7 +86,7 @@ def test_lookups_by_a_native_key_use_its_index(apart, t):
         assert value(apart, query, *parameters) == expected, condition
         assert "Index Cond" in plan(apart, query, *parameters), condition
     apart.execute("SET enable_nestloop = off; SET enable_hashjoin = off")
-    joined = plan(apart, "SELECT * FROM things a JOIN things b USING (id)")
+    joined = plan(apart, "SELECT * FROM things JOIN parts USING (id)")
     assert "Merge Join" in joined and "Sort" not in joined
 
 
