@@ -1,5 +1,5 @@
 -- ALTER DEFAULT PRIVILEGES can have granted our objects to anyone as they were made. This takes back all but the
--- rights to read, to use and to execute that PUBLIC has too, so that, for one, nobody else can move the mark. Where new
+-- rights to read, to execute and to use a schema that PUBLIC has too, so that, for one, nobody else can move the mark. Where new
 -- functions are withheld from PUBLIC, the roles named in its place keep those that run with the caller's rights.
 
 DO $$
@@ -30,7 +30,7 @@ BEGIN
                       CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END)
         FROM object o, aclexplode(o.acl) a
         WHERE a.grantee <> o.owner
-          AND NOT (a.privilege_type IN ('SELECT', 'EXECUTE', 'USAGE')
+          AND NOT (a.privilege_type IN ('SELECT', 'EXECUTE', CASE WHEN o.name LIKE 'SCHEMA %' THEN 'USAGE' ELSE '' END)
                    AND EXISTS (SELECT FROM aclexplode(o.acl) p WHERE (p.grantee, p.privilege_type) = (0, a.privilege_type)))
     LOOP
         EXECUTE statement;

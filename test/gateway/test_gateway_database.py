@@ -1,5 +1,6 @@
 """The database mode beside a missing standby, a failover and greedy clients."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import idgen_pb2 as pb
@@ -22,7 +23,8 @@ def test_a_missing_standby_strands_no_backend_and_fails_the_health_check(new_ser
     for _ in range(4):
         wait_until(lambda: gateway.new_id().status == 503, "a request to time out")
         assert server.value(BACKENDS) <= 2
-    assert "canceling wait for synchronous replication" in server.log()
+    # The statement waits for the standby either before it gets an ID, or at its commit.
+    assert re.search("canceling (statement due to user request|wait for synchronous replication)", server.log())
     wait_until(lambda: health(gateway)["status"] == "failing", "the health check to fail")
     assert "standby" in health(gateway)["problems"][-1]
     server.configure({"synchronous_standby_names": ""}).reload()
