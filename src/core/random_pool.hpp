@@ -8,7 +8,8 @@
 namespace idgen {
 
 // Serves one thread. All zero bytes are an empty pool, and the owner must see that a forked child gets one.
-class RandomPool {
+template <std::size_t words>
+class RandomPoolOf {
 public:
     // `fill(bytes, size)` supplies cryptographic randomness, or does not return.
     template <class Fill>
@@ -22,7 +23,9 @@ public:
 
 private:
     std::size_t left_ = 0;
-    std::array<std::uint64_t, 512> words_{};
+    std::array<std::uint64_t, words> words_{};
 };
+
+using RandomPool = RandomPoolOf<512>;
 
 }  // namespace idgen

@@ -45,7 +45,9 @@ public:
             Lane& lane = lane_of(node);
             const std::uint64_t last = lane.load(std::memory_order_acquire);
             if (generation_ == current_generation()) [[likely]] {
-                if (const auto slot = try_draw(lane, last, wall_clock_ms(), spec_.lane.shape,
+                // Read first, so that the other arguments need not be kept across the call.
+                const UnixMs now = wall_clock_ms();
+                if (const auto slot = try_draw(lane, last, now, spec_.lane.shape,
                                                sequences(node, last_sequence), ticks_)) [[likely]] {
                     count_id(spec_.format);
                     return {slot->tick, slot->sequence, node};

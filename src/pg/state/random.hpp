@@ -7,7 +7,8 @@
 namespace idgen::pg {
 
 // Only the postmaster forks, and it never draws, so every backend starts with an empty pool.
-inline constinit RandomPool random_pool;
+// It is large because each call of pg_strong_random has a high fixed cost.
+inline constinit RandomPoolOf<2048> random_pool;
 
 [[gnu::cold, gnu::noinline]] inline void fill_random(void* bytes, std::size_t size) {
     if (!pg_strong_random(bytes, size)) {
