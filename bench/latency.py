@@ -45,7 +45,7 @@ def latencies_us(server: Server, name: str, rate: int, duration: int) -> list[in
 def steady(bench: Bench) -> Iterator[Row]:
     with bench.server({"synchronous_commit": "off"}) as server:
         make_tables(server)
-        runs = bench.alternate({name: partial(latencies_us, server, name, 8000, 3) for name in KEYS}, rounds=5)
+        runs = bench.alternate({name: partial(latencies_us, server, name, 8000, 2) for name in KEYS}, rounds=15)
     for label, index in [("99th", 989), ("99.9th", 998)]:
         ours, peer = ([statistics.quantiles(run, n=1000)[index] for run in runs[name]] for name in KEYS)
         yield Row(f"8,000 a second, {label} percentile", "µs", ours, PEER, peer, target=1 / 1.05)

@@ -14,6 +14,8 @@ CREATE SEQUENCE plain;
 CREATE SEQUENCE cached CACHE 1000;
 CREATE FUNCTION clock_only() RETURNS bigint AS '{work}/clock_only.so', 'idgen_clock_only' LANGUAGE c;
 CREATE FUNCTION clock_only_uuid() RETURNS uuid AS '{work}/clock_only.so', 'idgen_clock_only_uuid' LANGUAGE c;
+CREATE FUNCTION clock_and_counter() RETURNS bigint AS '{work}/clock_only.so', 'idgen_clock_and_counter' LANGUAGE c;
+CREATE FUNCTION clock_and_counter_uuid() RETURNS uuid AS '{work}/clock_only.so', 'idgen_clock_and_counter_uuid' LANGUAGE c;
 CREATE FUNCTION plpgsql_id(shard int) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     counter bigint;
@@ -27,6 +29,8 @@ END $$;
 
 CLOCK = "a C function that reads the clock"
 CLOCK_UUID = "a C function that reads the clock and returns a uuid"
+COUNTER = "a C function that also adds to an atomic counter"
+COUNTER_UUID = "the same, with an atomic counter"
 PEERS = {
     "`gen_random_uuid()`": ("gen_random_uuid()", 400_000),
     "`uuidv7()`": ("uuidv7()", 400_000),
@@ -35,6 +39,8 @@ PEERS = {
     "PL/pgSQL": ("plpgsql_id(i % 2000)", 80_000),
     CLOCK: ("clock_only()", 3_000_000),
     CLOCK_UUID: ("clock_only_uuid()", 3_000_000),
+    COUNTER: ("clock_and_counter()", 3_000_000),
+    COUNTER_UUID: ("clock_and_counter_uuid()", 3_000_000),
 }
 MASTODON = "snowflake_nextval('mastodon')"
 
@@ -45,8 +51,10 @@ def comparisons(version: int) -> Iterator[tuple[str, str, float | None]]:
         if version >= 18:
             yield generator, "`uuidv7()`", 8
         yield generator, CLOCK_UUID, 1 / 1.05
+        yield generator, COUNTER_UUID, None
     yield "snowflake_nextval()", "`nextval`", None
     yield MASTODON, CLOCK, 1 / 1.05
+    yield MASTODON, COUNTER, None
     yield MASTODON, "`nextval`", 4 if version >= 18 else 3
     yield MASTODON, "`nextval` with `CACHE 1000`", 1
     yield "instagram_id(i % 2000)", "PL/pgSQL", 30 if version >= 18 else 20
@@ -64,16 +72,13 @@ def run(bench: Bench) -> Iterator[Row]:
         def nanoseconds(expression: str, calls: int) -> float:
             return seconds(connection, calls_query(expression, bench.size(calls))) * 1e9 / bench.size(calls)
 
-        wanted = list(comparisons(int(os.environ["PG_VERSION"])))
-        contenders = {"loop": partial(nanoseconds, "i", 3_000_000)}
-        for ours, peer, _ in wanted:
-            contenders[ours] = partial(nanoseconds, ours, 2_000_000)
-            contenders[peer] = partial(nanoseconds, *PEERS[peer])
-        samples = bench.alternate(contenders)
-
-        for ours, peer, target in wanted:
+        # Many short rounds of each pair, so that both meet the machine at the same speed.
+        for ours, peer, target in comparisons(int(os.environ["PG_VERSION"])):
+            expression, calls = PEERS[peer]
+            samples = bench.alternate({ours: partial(nanoseconds, ours, 150_000),
+                                       peer: partial(nanoseconds, expression, calls // 20)}, rounds=41)
             yield Row(f"`{ours}`", "ns", samples[ours], peer, samples[peer], target=target)
-        yield Row("the query's own loop, which every figure includes", "ns", samples["loop"])
+        yield Row("the query's own loop, which every figure includes", "ns", [nanoseconds("i", 3_000_000)])
 
         def streamed(expression: str, ids: int) -> float:
             return seconds(connection, f"SELECT count(*) FROM (SELECT {expression}) s") * 1e9 / ids

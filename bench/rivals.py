@@ -11,6 +11,7 @@ from functools import partial
 
 from measure import Bench, Connection, Row, calls_query, seconds
 
+ROUNDS = 41  # Many and short, so that both of a pair meet the machine at the same speed.
 SNOWFLAKE, UUID = "snowflake_nextval()", "uuid_v7()"
 # Each extension's name in a row, the generator of ours that it stands beside, and its own call.
 EXTENSIONS = {
@@ -34,24 +35,24 @@ def call_ns(connection: Connection, call: str, calls: int) -> float:
     return seconds(connection, calls_query(call, calls)) * 1e9 / calls
 
 
-def insert_ns(connection: Connection, like: str, key: str) -> float:
+def insert_ns(connection: Connection, like: str, key: str, rows: int) -> float:
     """The cost of a row in one INSERT of all the rows of `source`, where `key` can name an ID made beforehand."""
     connection.execute(f"CREATE TABLE target AS SELECT {like} AS id, 0 AS n LIMIT 0")
     connection.execute("ALTER TABLE target ADD PRIMARY KEY (id)")
     spent = seconds(connection, f"INSERT INTO target SELECT {key}, n FROM source")
     connection.execute("DROP TABLE target")
-    return spent * 1e9
+    return spent * 1e9 / rows
 
 
 def run(bench: Bench) -> Iterator[Row]:
     with bench.server({"snowflake.node": 1}) as server, server.connect() as connection:
         pairs = list(rivals(connection))
-        calls = [call for ours in (SNOWFLAKE, UUID) for call in (ours, *(c for _, o, c in pairs if o == ours))]
-        samples = bench.alternate({call: partial(call_ns, connection, call, bench.size(500_000)) for call in calls}, 11)
         for name, ours, theirs in pairs:
+            calls = {call: partial(call_ns, connection, call, bench.size(50_000)) for call in (ours, theirs)}
+            samples = bench.alternate(calls, ROUNDS)
             yield Row(f"`{ours}` per call", "ns", samples[ours], name, samples[theirs])
 
-        rows = bench.size(300_000)
+        rows = bench.size(50_000)
         connection.execute(f"""
             CREATE TABLE source AS SELECT n, {SNOWFLAKE} AS number, {UUID} AS uuid FROM generate_series(1, {rows}) n""")
         connection.execute("VACUUM FREEZE source")
@@ -59,11 +60,8 @@ def run(bench: Bench) -> Iterator[Row]:
             ("the same IDs, made beforehand", SNOWFLAKE, "number"),
             ("the same IDs, made beforehand", UUID, "uuid"),
         ]
-        inserts = {}
-        for ours in (SNOWFLAKE, UUID):
-            for key in (ours, *(theirs for _, beside, theirs in pairs if beside == ours)):
-                inserts[key] = partial(insert_ns, connection, ours, key)
-        samples = {key: [ns / rows for ns in spent] for key, spent in bench.alternate(inserts, 11).items()}
         for name, ours, theirs in pairs:
+            inserts = {key: partial(insert_ns, connection, ours, key, rows) for key in (ours, theirs)}
+            samples = bench.alternate(inserts, ROUNDS)
             target = 1 / 1.05 if theirs in ("number", "uuid") else None
             yield Row(f"`{ours}` in a bulk insert", "ns a row", samples[ours], name, samples[theirs], target=target)
