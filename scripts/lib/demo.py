@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import signal
 import subprocess
 import sys
@@ -28,8 +29,8 @@ def heading(text: str) -> None:
     print(f"\n== {text}\n", flush=True)
 
 
-def show(server: Server, sql: str) -> None:
-    print(f"=> {sql};\n{server.run_client('psql', '-X', '-c', sql)}".rstrip() + "\n", flush=True)
+def show(server: Server, sql: str, *options: str) -> None:
+    print(f"=> {sql};\n{server.run_client('psql', '-X', '-c', sql, *options)}".rstrip() + "\n", flush=True)
 
 
 def load(server: Server) -> None:
@@ -54,12 +55,37 @@ def query_by_time(server: Server) -> None:
     query = f"SELECT id, snowflake_timestamp(id), note FROM orders WHERE snowflake_timestamp(id) >= '{start}'"
     show(server, query)
     show(server, f"EXPLAIN (COSTS OFF) {query}")
+    show(server, "EXPLAIN (COSTS OFF) SELECT * FROM orders ORDER BY snowflake_timestamp(id) DESC LIMIT 20")
+
+
+def manage_tables(server: Server) -> None:
+    heading("Partitions by time, and a serial key that moves in")
+    show(server, "CREATE TABLE visits (id uuid PRIMARY KEY DEFAULT uuid_v7()) PARTITION BY RANGE (id)")
+    show(server, "CALL idgen_maintain_partitions('visits', step => '1 day', ahead => '2 days')")
+    show(server, "SELECT * FROM idgen_partitions('visits')")
+    show(server, "CREATE TABLE invoices (id bigserial PRIMARY KEY)")
+    show(server, "SELECT idgen_adopt('invoices', 'id')")
 
 
 def explain_ids(server: Server) -> None:
     heading("An ID explains itself")
     show(server, "SELECT * FROM snowflake_parse(1748722046063489066)")
-    show(server, "SELECT * FROM idgen_inspect('01ARZ3NDEKTSV4RRFFQ69G5FAV')")
+    show(server, "SELECT * FROM idgen_inspect('usr_01ARZ3NDEKTSV4RRFFQ69G5FAV') LIMIT 1")
+    show(server, "SELECT format, created_at FROM idgen_inspect('<@175928847299117063>') LIMIT 1")
+    heading("Unless you hide it")
+    server.query("CREATE EXTENSION pgcrypto")
+    show(server, "SELECT id, idgen_conceal(id, 'ord', 'only an example key') FROM orders LIMIT 3")
+
+
+def run_plain_edition(server: Server) -> None:
+    heading("The same key with no extension and no superuser, as on a hosted service")
+    server.query("CREATE ROLE app LOGIN")
+    server.query("CREATE DATABASE hosted OWNER app")
+    as_app = "dbname=hosted user=app"
+    print(f"$ psql '{as_app}' -f sql/idgen_sql.sql\n", flush=True)
+    server.run_client("psql", "-X", "-d", as_app, "-v", "ON_ERROR_STOP=1", "-f", f"{os.environ['ROOT']}/sql/idgen_sql.sql")
+    show(server, f"CREATE TABLE orders (id {KEYS['orders']})", "-d", as_app)
+    show(server, "INSERT INTO orders DEFAULT VALUES RETURNING id, snowflake_timestamp(id), idgen_version()", "-d", as_app)
 
 
 def offer_psql(server: Server) -> None:
@@ -78,7 +104,9 @@ def main(new_server: Callable[[], Server]) -> None:
             return
         load(server)
         query_by_time(server)
+        manage_tables(server)
         explain_ids(server)
+        run_plain_edition(server)
         offer_psql(server)
 
 
