@@ -1,6 +1,5 @@
 """The database mode beside a missing standby, a failover and greedy clients."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import idgen_pb2 as pb
@@ -23,13 +22,24 @@ def test_a_missing_standby_strands_no_backend_and_fails_the_health_check(new_ser
     for _ in range(4):
         wait_until(lambda: gateway.new_id().status == 503, "a request to time out")
         assert server.value(BACKENDS) <= 2
-    # The statement waits for the standby either before it gets an ID, or at its commit.
-    assert re.search("canceling (statement due to user request|wait for synchronous replication)", server.log())
     wait_until(lambda: health(gateway)["status"] == "failing", "the health check to fail")
     assert "standby" in health(gateway)["problems"][-1]
     server.configure({"synchronous_standby_names": ""}).reload()
     wait_until(lambda: health(gateway)["status"] == "healthy", "health to return with no request")
     gateway.new_id().ok()
+
+
+def test_a_commit_that_waits_for_a_standby_is_cancelled(new_server, new_gateway):
+    """statement_timeout does not end this wait. A statement commits when it renews the mark; here every one does."""
+    server = new_server()
+    server.query("""CREATE TABLE writes (n int);
+        CREATE OR REPLACE FUNCTION idgen_generator_id() RETURNS text LANGUAGE sql
+        AS $$ INSERT INTO writes VALUES (1) RETURNING 'dc0-worker0' $$""")
+    gateway = new_gateway("--database", server.conninfo(), "--pool-size", 2, timeout_ms=500)
+    wait_until(lambda: gateway.new_id(format="ulid").status == 200, "the first ID")
+    server.configure({"synchronous_standby_names": "away"}).reload()
+    wait_until(lambda: gateway.new_id(format="ulid").status == 503, "a request to time out")
+    wait_until(lambda: "canceling wait for synchronous replication" in server.log(), "the gateway to cancel it")
 
 
 @pytest.mark.parametrize("attributes", ["", "target_session_attrs=read-write"])

@@ -15,8 +15,8 @@ PAGE = Path(os.environ["ROOT"], "docs/migration.md").read_text()
 INSTANT = "'2025-06-01 00:00:00+00'"
 
 
-def blocks(heading):
-    section = re.split(r"\n#+ ", PAGE.split(f"# {heading}\n")[1])[0]
+def blocks(heading, page=PAGE):
+    section = re.split(r"\n#+ ", page.split(f"# {heading}\n")[1])[0]
     return re.findall(r"```sql\n(.*?)```", section, re.DOTALL)
 
 
@@ -96,7 +96,7 @@ def test_a_restore_that_leaves_the_segments_out(shared_server, database, connect
 
 
 @pytest.mark.parametrize("version", ["1.0", "1.1"])
-def test_internal_functions_backdate_for_no_one_who_may_not(connection, database, version):
+def test_internal_functions_backdate_for_no_one_who_may_not(shared_server, connection, database, version):
     role = f"guest_{database}"
     connection.execute(f"""DROP EXTENSION idgen; CREATE EXTENSION idgen VERSION '{version}'; CREATE ROLE {role};
         CREATE TABLE theirs AS SELECT timestamptz {INSTANT} AS at, NULL::bigint AS id FROM generate_series(1, 3);
@@ -118,11 +118,13 @@ def test_internal_functions_backdate_for_no_one_who_may_not(connection, database
     if version != "1.0":
         assert_refused(released, errors.FeatureNotSupported)
         assert_refused([call.format("theirs") for call in current], errors.InsufficientPrivilege)
-    connection.execute(blocks("Backdated IDs")[1])
+    operating = Path(os.environ["ROOT"], "docs/operating.md").read_text()
+    recipe = blocks("Restricting backdated IDs", operating)[0].replace("importer", f"importer_{database}")
+    shared_server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", database=database, input=recipe)
     internal = released if version == "1.0" else [call.format("mine") for call in current]
     assert_refused([*internal, backfill], errors.InsufficientPrivilege)
 
-    connection.execute(f"GRANT EXECUTE ON FUNCTION snowflake_at TO {role}; SET ROLE {role}")
+    connection.execute(f"GRANT importer_{database} TO {role}; SET ROLE {role}")
     connection.execute(backfill)
     assert value(connection, "SELECT count(DISTINCT id) FROM mine") == 3
 
