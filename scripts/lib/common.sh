@@ -76,11 +76,15 @@ build_cmake() {
     local directory=$WORK/build/$1 target=$2
     shift 2
     need_packages g++ cmake ninja-build libssl-dev
-    cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON "$@" >/dev/null
-    cmake --build "$directory" --target "$target" -j "$JOBS" >"$directory/build.log" 2>&1 || {
-        cat "$directory/build.log" >&2
-        return 1
-    }
+    mkdir -p "$directory"
+    (
+        flock 9 # The linters and the tests can want one build at the same time.
+        cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON "$@" >/dev/null
+        cmake --build "$directory" --target "$target" -j "$JOBS" >"$directory/build.log" 2>&1 || {
+            cat "$directory/build.log" >&2
+            exit 1
+        }
+    ) 9>"$directory/lock"
 }
 
 mkdir -p "$WORK"
