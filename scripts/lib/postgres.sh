@@ -62,6 +62,11 @@ fetch_conda_postgres() {
     PG_MAKE_FLAGS=(CC=gcc CXX=g++ "CFLAGS=$flags" "CXXFLAGS=$flags")
 }
 
+# place_postgres VERSION DIRECTORY: a copy of conda-forge's build would still use the original's files.
+place_postgres() {
+    if system_offers_postgres "$1"; then copy_debian_postgres "$@"; else fetch_conda_postgres "$@"; fi
+}
+
 # Runs the extension's Makefile outside the checkout, for the server that use_postgres chose. Only sources are
 # looked up in the checkout: with VPATH, objects that were built there for another server would be used too.
 make_extension() {
@@ -80,11 +85,7 @@ use_postgres() {
     1[4-9]) ;;
     *) die "idgen supports PostgreSQL 14 to 19, not \"$PG_VERSION\"" ;;
     esac
-    if system_offers_postgres "$PG_VERSION"; then
-        copy_debian_postgres "$PG_VERSION" "$WORK/pg$PG_VERSION"
-    else
-        fetch_conda_postgres "$PG_VERSION" "$WORK/pg$PG_VERSION"
-    fi
+    place_postgres "$PG_VERSION" "$WORK/pg$PG_VERSION"
     export PG_VERSION PG_BIN
     say "Building idgen for PostgreSQL $PG_VERSION"
     make_extension install >&2

@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(os.environ["ROOT"])
 FAULTS = ROOT / "test" / "faults"
-OWNER = "app"
+OWNER = "plain_owner"
 
 
 @functools.cache
@@ -19,7 +19,7 @@ def script():
 
 def create_database(server, name):
     """An empty database of an ordinary role."""
-    for role in (OWNER, "visitor"):
+    for role in (OWNER, "plain_visitor"):
         if not server.query("SELECT 1 FROM pg_roles WHERE rolname = %s", [role]):
             server.query(f"CREATE ROLE {role} LOGIN")
     if name != "postgres":

@@ -37,7 +37,7 @@ def race(connect, witness, rows=100):
 
 
 def test_sixteen_connections_with_sequences_that_overflow(shared_server, plain, witness):
-    race(lambda: shared_server.connect(plain.info.dbname, "visitor"), witness)
+    race(lambda: shared_server.connect(plain.info.dbname, "plain_visitor"), witness)
     assert len(witness.seen[0]) == 16 * 5 * 105
 
 
@@ -80,7 +80,7 @@ def test_calls_that_keep_failing_never_use_up_the_unused_counters(blank, bug):
 
 def test_cancels_and_timeouts_in_the_slow_path_leave_no_lock(shared_server, plain, witness):
     where = {"database": plain.info.dbname}
-    with shared_server.connect(user="visitor", **where) as victim, ThreadPoolExecutor(1) as pool:
+    with shared_server.connect(user="plain_visitor", **where) as victim, ThreadPoolExecutor(1) as pool:
         victim.execute("SET lock_timeout = '1ms'")
         with plain.transaction():
             plain.execute(LOCK)
@@ -184,7 +184,7 @@ def test_a_promotion_with_the_clock_an_hour_back(server, blank_server, witness):
         witness.store(server)
     position = server.value("SELECT pg_current_wal_flush_lsn()")
     wait_until(lambda: standby.value("SELECT pg_last_wal_replay_lsn() >= %s", [position]), "the standby")
-    with standby.connect(user="visitor") as connection:
+    with standby.connect(user="plain_visitor") as connection:
         witnessing.assert_all_refuse(connection, errors.ReadOnlySqlTransaction)
         assert connection.execute("SELECT status FROM idgen_health()").fetchone() == ("warning",)
         assert all(connection.execute("SELECT uuid_v7(), ulid(), typeid('a')").fetchone())
@@ -200,7 +200,7 @@ def test_a_restored_dump_with_the_clock_an_hour_back(server, witness):
     server.set_clock(-HOUR)
     where = {"database": create_database(server, "restored")}
     server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=dump, user=OWNER, **where)
-    witness.check_with_clock_behind(server, user="visitor", **where)
+    witness.check_with_clock_behind(server, user="plain_visitor", **where)
     assert server.value("SELECT generator_id FROM idgen_health()", **where) == "dc0-worker5"
 
 

@@ -80,8 +80,8 @@ def test_a_later_release_updates_in_place_and_keeps_the_state(shared_server, pla
     assert value(plain, "SELECT node_id FROM snowflake_parse(snowflake_nextval())") == 7
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="newer than this file"):
         plain.execute(release("1.9.0"))
-    with pytest.raises(errors.InsufficientPrivilege, match="only role app"):
-        shared_server.query(release("1.11.0"), database=plain.info.dbname, user="visitor")
+    with pytest.raises(errors.InsufficientPrivilege, match="only role plain_owner"):
+        shared_server.query(release("1.11.0"), database=plain.info.dbname, user="plain_visitor")
 
 
 def test_it_refuses_beside_the_extension(connection):
@@ -135,7 +135,7 @@ def test_it_works_from_a_schema_off_the_path_and_after_that_schema_is_reset(blan
 
 def test_a_dump_of_the_schema_alone_works_and_can_be_updated(shared_server, plain, new_database):
     plain.execute("SELECT idgen_set_node(9)")
-    dump = shared_server.run_client("pg_dump", "-sxO", database=plain.info.dbname, user="visitor")
+    dump = shared_server.run_client("pg_dump", "-sxO", database=plain.info.dbname, user="plain_visitor")
     copy = new_database()
     shared_server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=dump, database=copy, user=OWNER)
     with shared_server.connect(copy, OWNER) as connection:
@@ -158,10 +158,10 @@ def test_uninstall_refuses_while_in_use_and_then_leaves_nothing(blank, user):
 
 def test_other_roles_generate_but_change_nothing_whatever_the_default_privileges(shared_server, blank):
     for kind in ("TABLES", "SEQUENCES", "FUNCTIONS", "SCHEMAS"):
-        blank.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO visitor")
+        blank.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO plain_visitor")
     blank.execute("ALTER DEFAULT PRIVILEGES REVOKE ALL ON FUNCTIONS FROM PUBLIC")
     blank.execute(script())
-    with shared_server.connect(blank.info.dbname, "visitor") as visitor:
+    with shared_server.connect(blank.info.dbname, "plain_visitor") as visitor:
         visitor.execute(f"SELECT {CALLS}")
         for statement in [
             "SELECT idgen_set_node(1)",
@@ -210,7 +210,7 @@ def test_no_name_is_looked_up_on_the_callers_path(shared_server, plain):
         ).fetchall()
         superuser.execute(";".join(statement for (statement,) in statements))
     options = "-c search_path=shadow,pg_catalog,public -c idgen.on_clock_regression=continue"
-    with shared_server.connect(plain.info.dbname, "visitor", options=options) as visitor:
+    with shared_server.connect(plain.info.dbname, "plain_visitor", options=options) as visitor:
         for probe in ("1 + 1", "clock_timestamp()"):
             with pytest.raises(errors.RaiseException, match="shadowed"):
                 visitor.execute(f"SELECT {probe}")
@@ -225,7 +225,7 @@ def test_no_name_is_looked_up_on_the_callers_path(shared_server, plain):
 
 def test_the_node_reaches_open_sessions_and_must_fit(shared_server, plain):
     node = "SELECT node_id FROM snowflake_parse(snowflake_nextval())"
-    with shared_server.connect(plain.info.dbname, "visitor") as visitor:
+    with shared_server.connect(plain.info.dbname, "plain_visitor") as visitor:
         assert value(visitor, node) == 0
         plain.execute("SELECT idgen_set_node(35)")
         visitor.execute("SET idgen.node_id = 4")
@@ -251,11 +251,11 @@ def test_the_node_reaches_open_sessions_and_must_fit(shared_server, plain):
 
 def test_health_sees_grants_replication_and_partitions(shared_server, plain):
     plain.execute("""
-        GRANT ALL ON ALL SEQUENCES IN SCHEMA idgen_internal TO visitor;
+        GRANT ALL ON ALL SEQUENCES IN SCHEMA idgen_internal TO plain_visitor;
         CREATE PUBLICATION p;
         CREATE TABLE t (id bigint DEFAULT snowflake_nextval()) PARTITION BY RANGE (id);
         SELECT idgen_create_partitions('t', 'snowflake', '2024-01-01', '2024-01-02', 'day')""")
     status, problems = plain.execute("SELECT status, problems FROM idgen_health()").fetchone()
     assert status == "warning"
-    for expected in ("role visitor can move", "logical replication", "partition"):
+    for expected in ("role plain_visitor can move", "logical replication", "partition"):
         assert any(expected in problem for problem in problems), problems

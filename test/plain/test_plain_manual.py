@@ -20,7 +20,7 @@ SCHEMA = """
         WHERE id >= snowflake_from_timestamp(now() - interval '1 day');
     CREATE FUNCTION typeid(integer) RETURNS integer RETURN 7;
     CREATE TABLE idgen_notes (note text);
-    GRANT SELECT ON orders TO visitor"""
+    GRANT SELECT ON orders TO plain_visitor"""
 FILL = """
     INSERT INTO orders (note) SELECT generate_series(1, 50);
     INSERT INTO items (order_id) SELECT id FROM orders;
@@ -64,5 +64,5 @@ def test_a_database_moves_to_this_edition_and_back_while_the_clock_falls_behind(
         witness.check_with_clock_behind(server, database=new)
 
     server.query(FILL, database="last", options=witnessing.CONTINUE)
-    assert server.value("SELECT count(*) FROM orders", database="last", user="visitor") == 150
+    assert server.value("SELECT count(*) FROM orders", database="last", user="plain_visitor") == 150
     assert server.value("SELECT count(from_time) FROM idgen_partitions('orders')", database="last") == 5

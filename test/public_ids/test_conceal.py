@@ -126,6 +126,8 @@ def test_pgcrypto_is_followed_to_another_schema_and_namesakes_are_not_called(ses
 
 
 def test_a_column_with_a_case_insensitive_collation_can_be_revealed(session):
+    if not value(session, """SELECT to_regcollation('"und-x-icu"')"""):
+        pytest.skip("this PostgreSQL was built without ICU")
     session.execute("CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
     public_id = value(session, "SELECT idgen.idgen_conceal(42, 'ord', %s)", KEY)
     reveal = "SELECT idgen.idgen_reveal_bigint(%s::text COLLATE loose, 'ord', %s)"

@@ -55,13 +55,17 @@ def increasing(ids):
 
 
 def draw_together(connections, expressions, width, total):
-    with ThreadPoolExecutor(len(connections)) as pool:
-        runs = list(pool.map(lambda c, e: draw(c, e, width, total // len(connections)), connections, expressions))
-    assert all(increasing(run) for run in runs), "a connection's own IDs are out of order"
-    assert any(a[0] < b[0] < a[-1] for a, b in itertools.permutations(runs, 2)), "the connections did not overlap"
-    merged = numpy.sort(numpy.concatenate(runs), kind="stable")
-    assert len(merged) == total // len(connections) * len(connections)
-    assert increasing(merged), "an ID was given twice"
+    """On a busy machine the connections can run one after another, which proves nothing, so it draws again."""
+    for _ in range(20):
+        with ThreadPoolExecutor(len(connections)) as pool:
+            runs = list(pool.map(lambda c, e: draw(c, e, width, total // len(connections)), connections, expressions))
+        assert all(increasing(run) for run in runs), "a connection's own IDs are out of order"
+        merged = numpy.sort(numpy.concatenate(runs), kind="stable")
+        assert len(merged) == total // len(connections) * len(connections)
+        assert increasing(merged), "an ID was given twice"
+        if any(a[0] < b[0] < a[-1] for a, b in itertools.permutations(runs, 2)):
+            return
+    pytest.fail("the connections did not overlap")
 
 
 @pytest.mark.parametrize("name", GENERATORS)

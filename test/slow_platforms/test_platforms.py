@@ -6,11 +6,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from installations import second_postgres, shell
 from throwaway import Server
 
 ROOT = Path(os.environ["ROOT"])
 WORK = Path(os.environ["WORK"])
-PREFIX = WORK / f"pg{os.environ['PG_VERSION']}"
 
 
 def run(*command, **options):
@@ -19,25 +19,22 @@ def run(*command, **options):
     return done.stdout
 
 
-def make(name, *arguments, programs=os.environ["PG_BIN"], **options):
+def make(name, *arguments, programs=os.environ["PG_BIN"], **variables):
     """Runs the extension's Makefile in a build directory of that name."""
-    script = 'source "$ROOT/scripts/lib/common.sh"; source "$ROOT/scripts/lib/postgres.sh"; '
-    script += 'PG_VERSION+=-$1 PG_BIN=$2; shift 2; make_extension -k "$@"'
-    run("bash", "-c", script, "bash", name, programs, *arguments, **options)
+    shell('PG_VERSION+=-$1 PG_BIN=$2; shift 2; make_extension -k "$@"', name, programs, *arguments, **variables)
     return WORK / "build" / f"pg{os.environ['PG_VERSION']}-{name}"
 
 
 def test_clang_with_libcxx():
     prefix = WORK / "pg-clang"
     shutil.rmtree(prefix, ignore_errors=True)
-    shutil.copytree(PREFIX, prefix, symlinks=True, copy_function=os.link, ignore=shutil.ignore_patterns("idgen*"))
-    programs = prefix / Path(os.environ["PG_BIN"]).relative_to(PREFIX)
+    programs = second_postgres(prefix)
     build = make("clang", "install", "CXX=clang++ -stdlib=libc++", "CXXFLAGS=-O2", programs=programs)
     needed = run("readelf", "--dynamic", build / "idgen.so")
     assert "libc++" in needed and "libstdc++" not in needed
     with Server(bin_dir=programs) as server:
         server.create().start()
-        make("clang", "installcheck", programs=programs, env={**os.environ, **server.client_environment()})
+        make("clang", "installcheck", programs=programs, **server.client_environment())
 
 
 @pytest.mark.parametrize(

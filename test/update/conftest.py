@@ -1,14 +1,13 @@
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+from installations import second_postgres, shell
 from throwaway import Server
 
 WORK = Path(os.environ["WORK"])
-PREFIX = WORK / f"pg{os.environ['PG_VERSION']}"
 
 
 class Installation:
@@ -16,16 +15,12 @@ class Installation:
 
     def __init__(self, directory):
         os.chmod(directory, 0o755)
-        prefix = Path(directory, "pg")
-        shutil.copytree(PREFIX, prefix, symlinks=True, copy_function=os.link, ignore=shutil.ignore_patterns("idgen*"))
-        self.bin = prefix / Path(os.environ["PG_BIN"]).relative_to(PREFIX)
+        self.bin = second_postgres(Path(directory, "pg"))
         make = ["make", "-s", "-C", os.environ["IDGEN_RELEASE_1_0"], "install", f"PG_CONFIG={self.bin}/pg_config"]
         subprocess.run(make, check=True)
 
     def make_install(self):
-        script = 'source "$ROOT/scripts/lib/common.sh"; source "$ROOT/scripts/lib/postgres.sh"; make_extension install'
-        environment = {**os.environ, "PG_BIN": str(self.bin), "IDGEN_WORK": str(WORK)}
-        subprocess.run(["bash", "-c", script], env=environment, check=True)
+        shell("PG_BIN=$1; make_extension install", self.bin)
 
 
 @pytest.fixture
