@@ -1,4 +1,4 @@
-"""Draws the chart of the README and docs/performance.md, from the rows of the benchmark rivals."""
+"""Draws the chart of docs/performance.md, from the rows of the benchmark rivals."""
 
 from __future__ import annotations
 
