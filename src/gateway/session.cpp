@@ -173,6 +173,10 @@ Rows Session::finish(int sent, Deadline deadline) {
     Rows last = await_result(deadline);
     const ExecStatusType status = PQresultStatus(last.result_.get());
     if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) {
+        // The server's time limit can be the first to be noticed.
+        if (error_field(last.result_.get(), PG_DIAG_SQLSTATE) == "57014" && Clock::now() >= deadline) {
+            throw Abandoned();
+        }
         raise(last.result_.get());
     }
     return last;

@@ -1,5 +1,6 @@
 """The database mode beside a missing standby, a failover and greedy clients."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import idgen_pb2 as pb
@@ -40,6 +41,19 @@ def test_a_commit_that_waits_for_a_standby_is_cancelled(new_server, new_gateway)
     server.configure({"synchronous_standby_names": "away"}).reload()
     wait_until(lambda: gateway.new_id(format="ulid").status == 503, "a request to time out")
     wait_until(lambda: "canceling wait for synchronous replication" in server.log(), "the gateway to cancel it")
+
+
+def test_health_degrades_when_the_server_ends_a_late_statement_first(new_gateway, shared_server, database, connection):
+    gateway = new_gateway("--database", shared_server.conninfo(database), timeout_ms=1000)
+    waiting = f"{BACKENDS} AND datname = %s AND wait_event_type = 'Lock'"
+    with ThreadPoolExecutor() as threads, generation_blocked(connection):
+        blocked = threads.submit(gateway.new_id)
+        wait_until(lambda: shared_server.value(waiting, [database]), "the request to reach the database")
+        gateway.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: not shared_server.value(waiting, [database]), "the server's time limit")
+        gateway.process.send_signal(signal.SIGCONT)
+        assert blocked.result().status == 503
+        assert "not finished making IDs" in health(gateway)["problems"][-1]
 
 
 @pytest.mark.parametrize("attributes", ["", "target_session_attrs=read-write"])
