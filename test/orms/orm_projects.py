@@ -199,6 +199,8 @@ class Prisma(NodeProject):
         return self.run("node_modules/.bin/prisma", *arguments, **offline, **variables)
 
     def migrate(self):
+        if int(os.environ["PG_VERSION"]) >= 18:
+            pytest.skip("Prisma's WASM engine cannot read any NOT NULL column on PostgreSQL 18 (Prisma's issue 29635)")
         self.ignore_idgen("prisma.config.ts", "//", "{},")
         self.edit(self.files[0], "\n}", "\n  items Item[]\n}")
         self.prisma("migrate", "dev", "--name=first")
