@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+from pausing import stop_at_rest, stop_wal_writer
 from throwaway import wait_until
 from witness import HOUR, Witness, stored_mark
 
@@ -33,8 +34,7 @@ def standby(server, blank_server):
 
 @contextlib.contextmanager
 def stalled_replication(server):
-    sender = server.value("SELECT pid FROM pg_stat_replication")
-    os.kill(sender, signal.SIGSTOP)
+    sender = stop_at_rest(server, server.value("SELECT pid FROM pg_stat_replication"))
     try:
         yield sender
     finally:
@@ -99,10 +99,9 @@ def test_a_renewal_does_not_flush_and_counts_only_once_it_is_flushed(start_serve
         return server.value("SELECT pg_current_wal_insert_lsn() > pg_current_wal_flush_lsn()")
 
     server = start_server()
-    writer = server.value("SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'")
     connection = server.connect()
     connection.execute("BEGIN; SELECT snowflake_nextval()")
-    os.kill(writer, signal.SIGSTOP)
+    writer = stop_wal_writer(server)
     try:
         for _ in range(20):
             first = stored_mark(server)

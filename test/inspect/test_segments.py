@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+from pausing import stop_wal_writer
 from psycopg import errors
 from throwaway import wait_until
 
@@ -76,9 +77,7 @@ def test_a_commit_survives_a_crash_with_synchronous_commit_off(new_server):
     server = new_server({"synchronous_commit": "off", "autovacuum": "off", "bgwriter_lru_maxpages": 0})
     server.query("CHECKPOINT")
     # With the WAL writer held, nothing but the commit itself can write the WAL.
-    writer = wait_until(lambda: server.query("SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'"),
-                        "the WAL writer to rest")[0][0]
-    os.kill(writer, signal.SIGSTOP)
+    writer = stop_wal_writer(server)
     try:
         with server.connect() as connection:
             assert reserve(connection, "a", 100) == (1, 101)
