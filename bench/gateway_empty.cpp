@@ -1,4 +1,5 @@
 // The gateway's HTTP and gRPC servers with handlers that do nothing, on free loopback ports, until killed.
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -34,6 +35,7 @@ int main() {
     const HttpServer http(any_port, none, handler);
     EmptyGrpc service;
     int port = 0;
+    grpc::EnableDefaultHealthCheckService(true);
     grpc::ServerBuilder builder;
     builder.AddListeningPort(any_port.to_string(), grpc::InsecureServerCredentials(), &port);
     const auto server = builder.RegisterService(&service).BuildAndStart();

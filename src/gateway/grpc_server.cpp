@@ -254,8 +254,9 @@ private:
                 throw Failure(Fault::kInvalid, kRequestTooLarge);
             }
             work();
-            metrics_.count_request(Metrics::kGrpc, operation, context.IsCancelled() ? "CANCELLED" : "OK",
-                                   started);
+            // Asking polls the sockets, which costs more than a single ID.
+            const bool cancelled = operation != std::string_view("GenerateId") && context.IsCancelled();
+            metrics_.count_request(Metrics::kGrpc, operation, cancelled ? "CANCELLED" : "OK", started);
             return grpc::Status::OK;
         } catch (const std::exception&) {
             const Failure failure = current_failure();

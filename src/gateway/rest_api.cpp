@@ -144,6 +144,15 @@ std::string percent_decoded(std::string_view text, char plus) {
     return decoded;
 }
 
+// A busy thread writes the same millisecond many times.
+const std::string& recent_iso_time(UnixMs time) {
+    thread_local std::pair<UnixMs, std::string> last{0, to_iso_time(0)};
+    if (time != last.first) {
+        last = {time, to_iso_time(time)};
+    }
+    return last.second;
+}
+
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
     return value ? Json(*value) : Json();
@@ -233,7 +242,7 @@ Answer RestApi::generate_id(const HttpRequest& request) {
         .append(R"(","id":")")
         .append(made.ids)
         .append(R"(","timestamp":")")
-        .append(to_iso_time(time_in(order.format, made.ids).value_or(made.now)))
+        .append(recent_iso_time(time_in(order.format, made.ids).value_or(made.now)))
         .append("\"}\n");
     return HttpResponse{200, kJsonType, std::move(body)};
 }
