@@ -39,6 +39,8 @@ def insert_ns(connection: Connection, like: str, key: str, rows: int) -> float:
     """The cost of a row in one INSERT of all the rows of `source`, where `key` can name an ID made beforehand."""
     connection.execute(f"CREATE TABLE target AS SELECT {like} AS id, 0 AS n LIMIT 0")
     connection.execute("ALTER TABLE target ADD PRIMARY KEY (id)")
+    # Each insert starts a recycled WAL file. Making a new one would cost more than the IDs, in every other round.
+    connection.execute("SELECT pg_switch_wal(); CHECKPOINT")
     spent = seconds(connection, f"INSERT INTO target SELECT {key}, n FROM source")
     connection.execute("DROP TABLE target")
     return spent * 1e9 / rows
