@@ -40,8 +40,12 @@ def test_clang_with_libcxx():
 @pytest.mark.parametrize(
     ("target", "settings", "magic"),
     [
-        # A Mac's own PGXS names the server's program to the linker instead.
-        ("aarch64-macos", ["PORTNAME=darwin", "LDFLAGS=-undefined dynamic_lookup"], b"\xcf\xfa\xed\xfe\x0c\0\0\x01"),
+        # A Mac's own PGXS names the server's program to the linker instead. zig needs -shared beside its -bundle.
+        (
+            "aarch64-macos",
+            ["PORTNAME=darwin", "LDFLAGS=-shared -undefined dynamic_lookup"],
+            b"\xcf\xfa\xed\xfe\x0c\0\0\x01",
+        ),
         ("x86_64-linux-musl", ["LDFLAGS="], b"\x7fELF"),
     ],
     ids=["macos", "musl"],
@@ -58,9 +62,11 @@ def test_the_extension_compiles_and_links(target, settings, magic):
 
 @pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-linux-musl"])
 def test_the_library_compiles(target, tmp_path):
-    (tmp_path / "openssl").symlink_to("/usr/include/openssl")
+    # OpenSSL's headers, without those of this machine's C library beside them.
+    for directory in ["/usr/include/openssl", "/usr/include/x86_64-linux-gnu/openssl"]:
+        shutil.copytree(directory, tmp_path / "openssl", dirs_exist_ok=True)
     (tmp_path / "all.cpp").write_text("".join(f'#include "{path}"\n' for path in ROOT.glob("src/library/*.hpp")))
-    includes = [tmp_path, "/usr/include/postgresql", "/usr/include/x86_64-linux-gnu"]
+    includes = [tmp_path, "/usr/include/postgresql"]
     for source in [tmp_path / "all.cpp", *ROOT.glob("src/library/*.cpp")]:
         flags = ["-std=c++20", "-I", ROOT / "src", *(f"-idirafter{path}" for path in includes)]
         run(WORK / "zig/bin/zig", "c++", "-target", target, *flags, "-c", source, "-o", tmp_path / "object.o")
