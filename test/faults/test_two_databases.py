@@ -1,6 +1,9 @@
 """Lanes belong to a server and marks to a database."""
 
+import subprocess
+
 import pytest
+from recipes import code_block
 from witness import CONTINUE, HOUR, YEAR, ClockBehind, Crowd, Witness, assert_all_refuse, seconds_ahead, stored_mark
 
 
@@ -103,3 +106,20 @@ def test_a_database_that_was_idle_during_the_jump_does_not_count_on_from_it(serv
     for database in ["postgres", "other"]:
         with server.connect(database) as connection:
             assert seconds_ahead(connection) <= 0
+
+
+def test_the_manuals_command_recovers_all_databases(server):
+    databases = ["postgres", "other", "third"]
+    server.install(databases[-1])
+    server.set_clock(YEAR)
+    for database in databases:
+        server.query("SELECT snowflake_nextval()", database=database)
+    server.set_clock(0)
+
+    subprocess.run(code_block("operating.md", "sh", "idgen_reset_clock"), shell=True, env=server.client_environment())
+    for _ in range(2):
+        for database in databases:
+            with server.connect(database=database) as connection:
+                assert seconds_ahead(connection) <= 0
+                assert connection.execute("SELECT status FROM idgen_health()").fetchone() == ("healthy",)
+        server.restart()
