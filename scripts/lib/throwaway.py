@@ -40,6 +40,12 @@ def server_account() -> dict[str, Any]:
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
 
+def as_server() -> list[str]:
+    """The same as words before a command. To change the user, subprocess calls fork(), where gRPC's client can hang."""
+    account = server_account()
+    return ["setpriv", f"--reuid={account['user']}", f"--regid={account['group']}", "--clear-groups"] if account else []
+
+
 def give_to_server(path: Path) -> None:
     if account := server_account():
         os.chown(path, account["user"], account["group"])
@@ -198,11 +204,12 @@ class Server:
 
     def run_as_server(self, program: str, *arguments: object, env: Mapping[str, str] | None = None,
                       check: bool = True) -> str:
-        environment = {**clean_environment(), **(env or {})}
-        return self._run(program, arguments, check, env=environment, cwd=self.directory, **server_account())
+        prefix = [*as_server(), "env", *(f"{name}={value}" for name, value in (env or {}).items())]
+        return self._run(program, arguments, check, prefix, env=clean_environment(), cwd=self.directory)
 
-    def _run(self, program: str, arguments: Sequence[object], check: bool = True, **options: Any) -> str:
-        command = [str(self.bin / program), *map(str, arguments)]
+    def _run(self, program: str, arguments: Sequence[object], check: bool = True, prefix: Sequence[str] = (),
+             **options: Any) -> str:
+        command = [*prefix, str(self.bin / program), *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
         if check and done.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")

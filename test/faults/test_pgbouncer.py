@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from throwaway import server_account, wait_until
+from throwaway import as_server, wait_until
 from witness import HOUR, Crowd
 
 PORT = 6432
@@ -29,7 +29,7 @@ server_round_robin = 1
 server_login_retry = 0.1
 """)
     program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
-    with subprocess.Popen([program, "-q", configuration], **server_account()) as bouncer:
+    with subprocess.Popen([*as_server(), program, "-q", configuration]) as bouncer:
         try:
             wait_until((server.directory / f".s.PGSQL.{PORT}").exists, "PgBouncer's socket")
             yield lambda: server.connect(port=PORT, prepare_threshold=None)

@@ -6,9 +6,6 @@ build_gateway
 build_gateway_python_stubs
 need_packages libfaketime openssl python3-jsonschema python3-prometheus-client python3-yaml
 
-# Where Python's gRPC prepares for a fork, starting a server beside an open channel hangs.
-export GRPC_ENABLE_FORK_SUPPORT=0
-
 export IDGEN_GRPCURL=$WORK/grpcurl/bin/grpcurl
 if [ ! -x "$IDGEN_GRPCURL" ] && find_conda >/dev/null; then
     conda_install "$WORK/grpcurl" grpcurl
