@@ -52,6 +52,12 @@ def test_alternatives_read_the_default_partition(connection, source):
         rest = f"FROM {source} WHERE js53_timestamp(id) {condition}"
         assert column(connection, f"SELECT js53_timestamp(max(id))::date::text {rest}") == ["2025-07-15"]
         assert column(connection, f"SELECT count(*) {rest} AND id IS NOT NULL") == [2]
+    for condition, count in [
+        ("js53_timestamp(id)::date = '2025-06-15' OR id IS NOT NULL", 3),
+        ("js53_timestamp(id) NOT BETWEEN '2025-06-10' AND '2025-06-20' OR id IS NOT NULL", 3),
+        ("js53_timestamp(id) > '2025-07-01' AND (id = 1 OR id IS NOT NULL)", 1),
+    ]:
+        assert column(connection, f"SELECT count(*) FROM {source} WHERE {condition}") == [count], condition
 
 
 @pytest.mark.parametrize("condition", ["> '2025-01-01'", "IN ('2025-06-01', '2025-06-02')"])

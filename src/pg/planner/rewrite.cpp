@@ -60,6 +60,29 @@ public:
         return result != NIL ? result : conditions;
     }
 
+    // PostgreSQL skips a default partition if it prunes by `(... OR key IS NOT NULL) AND key > ...`. So where
+    // comparisons were added, each such test becomes a comparison too.
+    Node* without_null_tests(Node* condition) const {
+        if (is_andclause(condition) || is_orclause(condition)) {
+            const BoolExpr* joined = castNode(BoolExpr, condition);
+            List* parts = NIL;
+            for (Node* part : items(joined->args)) {
+                parts = lappend(parts, without_null_tests(part));
+            }
+            return node(makeBoolExpr(joined->boolop, parts, joined->location));
+        }
+        if (IsA(condition, NullTest) && castNode(NullTest, condition)->nulltesttype == IS_NOT_NULL) {
+            const Var* column = as_column(node(castNode(NullTest, condition)->arg));
+            for (const Key* key : items<Key>(keys_)) {
+                if (key->range != nullptr && equal(column, key->range->call().key) &&
+                    may_have_default_partition()) {
+                    return key->range->any_key();
+                }
+            }
+        }
+        return condition;
+    }
+
 private:
     struct Key {
         Node* time;
@@ -166,9 +189,13 @@ private:
 }  // namespace
 
 List* rewrite_time_filters(PlannerInfo* root, Index source, List* conditions) {
-    List* result = Rewriter{root, source}.rewrite(conditions);
-    return result != conditions ? make_ands_implicit(canonicalize_qual(make_ands_explicit(result), false))
-                                : conditions;
+    Rewriter rewriter{root, source};
+    List* result = rewriter.rewrite(conditions);
+    if (result == conditions) {
+        return conditions;
+    }
+    Node* whole = rewriter.without_null_tests(node(make_ands_explicit(result)));
+    return make_ands_implicit(canonicalize_qual(expr(whole), false));
 }
 
 }  // namespace idgen::pg
