@@ -220,6 +220,10 @@ class Query:
         return self.choose(
             *[lambda: f"SELECT n FROM {self.source()} a WHERE {self.on('a')}"] * 6,
             lambda: f"SELECT n FROM (SELECT * FROM {self.source()} ORDER BY n LIMIT 300) a WHERE {self.on('a')}",
+            lambda: (
+                f"""SELECT n FROM (SELECT * FROM {self.source()} WHERE id IS NULL OR id IS NOT NULL) a
+                        WHERE {self.on("a")}"""
+            ),
             lambda: f"DELETE FROM {self.choose('parted', 'secured')} a WHERE {self.on('a')} RETURNING n",
             lambda: f"UPDATE {self.choose('barrier', 'timed')} a SET n = -n WHERE {self.on('a')} RETURNING n",
         )

@@ -37,10 +37,11 @@ def test_memoized_rows_do_not_outlive_an_outer_value(events):
     assert column(events, sql) == [10000, 7000]
 
 
-@pytest.mark.parametrize("source", ["t", "barrier", "united"])
-def test_alternatives_read_the_default_partition(connection, source):
-    connection.execute("""
-        CREATE TABLE t (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
+@pytest.fixture(params=["PRIMARY KEY", "UNIQUE"])
+def three_months(connection, request):
+    """A row for May, June and July, and a partition for June alone."""
+    connection.execute(f"""
+        CREATE TABLE t (id bigint {request.param}) PARTITION BY RANGE (id);
         CREATE TABLE t_june PARTITION OF t
             FOR VALUES FROM (js53_from_timestamp('2025-06-01')) TO (js53_from_timestamp('2025-07-01'));
         CREATE TABLE t_rest PARTITION OF t DEFAULT;
@@ -48,6 +49,10 @@ def test_alternatives_read_the_default_partition(connection, source):
         CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM t WHERE id IS NOT NULL;
         CREATE VIEW united AS TABLE t UNION ALL SELECT 1 WHERE false;
         SET enable_seqscan = off""")
+
+
+@pytest.mark.parametrize("source", ["t", "barrier", "united"])
+def test_alternatives_read_the_default_partition(connection, three_months, source):
     for condition in ("NOT BETWEEN '2025-06-10' AND '2025-06-20'", "IN ('2025-05-15', '2025-07-15')"):
         rest = f"FROM {source} WHERE js53_timestamp(id) {condition}"
         assert column(connection, f"SELECT js53_timestamp(max(id))::date::text {rest}") == ["2025-07-15"]
@@ -58,6 +63,50 @@ def test_alternatives_read_the_default_partition(connection, source):
         ("js53_timestamp(id) > '2025-07-01' AND (id = 1 OR id IS NOT NULL)", 1),
     ]:
         assert column(connection, f"SELECT count(*) FROM {source} WHERE {condition}") == [count], condition
+
+
+@pytest.mark.parametrize("other", ["id IS NULL OR id IS NOT NULL", "id = 1 OR id IS NOT NULL"])
+def test_a_null_test_in_another_clause_reads_the_default_partition(connection, three_months, other):
+    connection.execute(f"""
+        CREATE TABLE one AS SELECT 1::bigint AS x, timestamptz '2025-07-01' AS since;
+        CREATE TABLE empty (id bigint PRIMARY KEY);
+        CREATE VIEW plain AS SELECT * FROM t WHERE {other};
+        CREATE VIEW guarded WITH (security_barrier) AS SELECT * FROM t WHERE {other};
+        CREATE VIEW both_tables AS TABLE t UNION ALL TABLE empty;
+        CREATE VIEW timed AS SELECT id, js53_timestamp(id) AS at FROM t
+            UNION ALL SELECT id, js53_timestamp(id) FROM empty;
+        ANALYZE one""")
+    for condition, count in [
+        ("> '2025-06-10'", 2),
+        ("< '2025-06-01'", 1),
+        ("> '2025-07-01'::text::timestamptz", 1),
+        ("IN ('2025-05-15', '2025-07-15')", 2),
+    ]:
+        when = f"js53_timestamp(id) {condition}"
+        for rest in [
+            f"plain WHERE {when}",
+            f"guarded WHERE {when}",
+            f"t JOIN one ON {other} WHERE {when}",
+            f"t JOIN one ON {when} WHERE {other}",
+            f"both_tables JOIN one ON {other} WHERE {when}",
+            f"timed WHERE at {condition} AND ({other})",
+        ]:
+            assert column(connection, f"SELECT count(*) FROM {rest}") == [count], rest
+    for source in ("t", "both_tables"):
+        rest = f"one LEFT JOIN {source} ON js53_timestamp(id) > since WHERE id = x OR id IS NOT NULL"
+        assert column(connection, f"SELECT count(id) FROM {rest}") == [1], rest
+    assert "t_rest" not in plan_of(connection, "SELECT * FROM plain WHERE js53_timestamp(id) = '2025-06-15'")
+
+
+def test_null_tests_on_other_columns_keep_their_indexes(connection):
+    connection.execute("""
+        CREATE TABLE t (id bigint, a int, b int) PARTITION BY RANGE (id);
+        CREATE TABLE t_rest PARTITION OF t DEFAULT;
+        CREATE INDEX ON t (a) WHERE a IS NOT NULL;
+        CREATE INDEX ON t (b) WHERE b IS NOT NULL;
+        SET enable_seqscan = off""")
+    sql = "SELECT * FROM t WHERE js53_timestamp(id) > '2025-01-01' AND (a IS NOT NULL OR b IS NOT NULL)"
+    assert "BitmapOr" in plan_of(connection, sql)
 
 
 @pytest.mark.parametrize("condition", ["> '2025-01-01'", "IN ('2025-06-01', '2025-06-02')"])

@@ -3,6 +3,7 @@
 #include "pg/planner/branches.hpp"
 
 #include "pg/boundary/catalog.hpp"
+#include "pg/planner/default_partition.hpp"
 #include "pg/planner/rewrite.hpp"
 #include "pg/planner/time_call.hpp"
 
@@ -56,7 +57,14 @@ void unmark_union(PlannerInfo* root, RelOptInfo* rel) {
             was_marked = true;
         }
     }
-    for (const AppendRelInfo* link : items<AppendRelInfo>(was_marked ? root->append_rel_list : NIL)) {
+    if (!was_marked) {
+        return;
+    }
+    for (RestrictInfo* condition :
+         items<RestrictInfo>(list_concat_copy(rel->baserestrictinfo, rel->joininfo))) {
+        condition->clause = expr(item(hide_null_tests(root, rel->relid, list_of(condition->clause)), 0));
+    }
+    for (const AppendRelInfo* link : items<AppendRelInfo>(root->append_rel_list)) {
         const RelOptInfo* branch = root->simple_rel_array[link->child_relid];
         if (link->parent_relid == rel->relid && branch != nullptr && branch->part_scheme != nullptr) {
             rel->baserestrictinfo = list_concat_copy(rel->baserestrictinfo, branch->baserestrictinfo);

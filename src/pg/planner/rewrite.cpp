@@ -2,6 +2,7 @@
 // descended into; PostgreSQL has already pushed each NOT into its comparison.
 #include "pg/planner/rewrite.hpp"
 
+#include "pg/planner/default_partition.hpp"
 #include "pg/planner/id_range.hpp"
 #include "pg/planner/table_facts.hpp"
 #include "pg/planner/treatment.hpp"
@@ -58,29 +59,6 @@ public:
             }
         }
         return result != NIL ? result : conditions;
-    }
-
-    // PostgreSQL skips a default partition if it prunes by `(... OR key IS NOT NULL) AND key > ...`. So where
-    // comparisons were added, each such test becomes a comparison too.
-    Node* without_null_tests(Node* condition) const {
-        if (is_andclause(condition) || is_orclause(condition)) {
-            const BoolExpr* joined = castNode(BoolExpr, condition);
-            List* parts = NIL;
-            for (Node* part : items(joined->args)) {
-                parts = lappend(parts, without_null_tests(part));
-            }
-            return node(makeBoolExpr(joined->boolop, parts, joined->location));
-        }
-        if (IsA(condition, NullTest) && castNode(NullTest, condition)->nulltesttype == IS_NOT_NULL) {
-            const Var* column = as_column(node(castNode(NullTest, condition)->arg));
-            for (const Key* key : items<Key>(keys_)) {
-                if (key->range != nullptr && equal(column, key->range->call().key) &&
-                    may_have_default_partition()) {
-                    return key->range->any_key();
-                }
-            }
-        }
-        return condition;
     }
 
 private:
@@ -178,7 +156,7 @@ private:
 
     bool may_have_default_partition() const {
         const RangeTblEntry* source = rt_fetch(source_, root_->parse->rtable);
-        return source->rtekind != RTE_RELATION || facts_of(root_, source->relid).has_default_partition;
+        return source->rtekind != RTE_RELATION || facts_of(root_, source->relid).keys_with_default != NIL;
     }
 
     PlannerInfo* root_;
@@ -189,13 +167,9 @@ private:
 }  // namespace
 
 List* rewrite_time_filters(PlannerInfo* root, Index source, List* conditions) {
-    Rewriter rewriter{root, source};
-    List* result = rewriter.rewrite(conditions);
-    if (result == conditions) {
-        return conditions;
-    }
-    Node* whole = rewriter.without_null_tests(node(make_ands_explicit(result)));
-    return make_ands_implicit(canonicalize_qual(expr(whole), false));
+    List* result = hide_null_tests(root, source, Rewriter{root, source}.rewrite(conditions));
+    return result != conditions ? make_ands_implicit(canonicalize_qual(make_ands_explicit(result), false))
+                                : conditions;
 }
 
 }  // namespace idgen::pg

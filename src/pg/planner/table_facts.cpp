@@ -111,7 +111,13 @@ private:
             PartitionedRelationId, PartitionedRelidIndexId, Anum_pg_partitioned_table_partrelid, table,
             [&](const FormData_pg_partitioned_table& key, auto stored) {
                 add(key.partattrs.values, key.partnatts, stored(Anum_pg_partitioned_table_partexprs));
-                facts_.has_default_partition = facts_.has_default_partition || key.partdefid != InvalidOid;
+                if (key.partstrat == PARTITION_STRATEGY_RANGE && key.partdefid != InvalidOid) {
+                    const int16* columns = key.partattrs.values;
+                    for (int i = 0; i < key.partnatts; ++i) {
+                        facts_.keys_with_default =
+                            list_append_unique_int(facts_.keys_with_default, number_of(table, columns[i]));
+                    }
+                }
             });
     }
 
@@ -243,7 +249,7 @@ const TableFacts& cached_facts(Oid table) {
     const TableFacts read = Reader{table}.read(descendants);
     auto* facts = new (MemoryContextAlloc(memory, sizeof read))
         TableFacts{keep(read.keys), keep(read.restricted_times), keep(read.checks), keep(read.generated),
-                   descendants,     read.has_default_partition};
+                   descendants,     keep(read.keys_with_default)};
     // Simplifying an expression can run a user's function, whose queries may have dropped the entry.
     entry = static_cast<Entry*>(hash_search(entries, &table, HASH_FIND, nullptr));
     if (entry != nullptr && entry->memory == memory) {

@@ -16,7 +16,8 @@ struct TableFacts {
     // A TargetEntry for each stored timestamptz column that all these tables generate in the same way.
     List* generated = NIL;
     List* descendants = NIL;
-    bool has_default_partition = false;
+    // The numbers of the columns that the table or a descendant is partitioned by, in ranges with a default.
+    List* keys_with_default = NIL;
 };
 
 // The facts last until the end of the transaction, and must not be changed. Reading them opens and locks no
