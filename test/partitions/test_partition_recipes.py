@@ -12,9 +12,13 @@ def recipe(heading):
     return re.search(rf"^## {heading}\n.*?^```sql no-run\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1]
 
 
-def require(server, extension):
-    if not server.query("SELECT 1 FROM pg_available_extensions WHERE name = %s", [extension]):
+def require(server, extension, since=()):
+    found = server.query("SELECT default_version FROM pg_available_extensions WHERE name = %s", [extension])
+    if not found:
         pytest.skip(f"{extension} is not installed for this PostgreSQL")
+    [(version,)] = found
+    if tuple(int(part) for part in re.findall(r"\d+", version)) < since:
+        pytest.skip(f"{extension} {version} is older than the recipe needs")
 
 
 def scanned(server, query, pattern):
@@ -22,7 +26,7 @@ def scanned(server, query, pattern):
 
 
 def test_pg_partman_makes_prunes_and_expires_partitions(shared_server, new_server):
-    require(shared_server, "pg_partman")
+    require(shared_server, "pg_partman", since=(5, 2))
     server = new_server(fake_clock=True)
     server.query("CREATE SCHEMA partman; CREATE EXTENSION pg_partman SCHEMA partman")
     server.query(recipe("pg_partman"))
