@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(idgen VERSION 1.1.0 LANGUAGES CXX)
+project(idgen VERSION 1.2.0 LANGUAGES CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 

@@ -9,7 +9,7 @@ relative = $(patsubst $(top)/%,%,$(sort $(wildcard $(addprefix $(top)/,$(1)))))
 OBJS = $(patsubst %.cpp,%.o,$(call relative,src/core/*.cpp src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp))
 version := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(top)/idgen.control)
 DATA = $(call relative,sql/updates/idgen--*.sql)
-DATA_built = idgen--$(version).sql $(patsubst %.sql,%--$(version).sql,$(notdir $(DATA)))
+DATA_built = idgen--$(version).sql idgen--1.0--1.1.sql idgen--1.1--$(version).sql
 REGRESS = $(basename $(notdir $(call relative,expected/*.out)))
 REGRESS_OPTS = --load-extension=idgen --encoding=UTF8 --no-locale
 # Where the tests find sql/include. pg_regress sets it itself from version 15 on.
@@ -36,12 +36,17 @@ COMPILER = $(CXX) $(CXXFLAGS)
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c -o $@ $<
 
-idgen--$(version).sql: $(wildcard $(top)/sql/install/*.*)
-	awk -v directory=$(top)/sql/install -f $(top)/sql/install/join.awk $(sort $(filter %.sql,$^)) >$@
+# The files of both folders are joined in the order of their names.
+parts := $(wildcard $(top)/sql/install/*.sql $(top)/sql/common/*.sql)
+idgen--$(version).sql: $(parts) $(wildcard $(top)/sql/install/*.*)
+	awk -v directory=$(top)/sql/install -f $(top)/sql/install/join.awk \
+	    $(foreach name,$(sort $(notdir $(parts))),$(filter %/$(name),$(parts))) >$@
 
-idgen--%--$(version).sql: $(top)/sql/updates/idgen--%.sql idgen--$(version).sql \
-        $(wildcard $(top)/sql/updates/*.awk $(top)/sql/updates/from-*/*.sql)
-	{ cat $(sort $(wildcard $(top)/sql/updates/from-$*/*.sql)) && \
-	  awk -f $(top)/sql/updates/difference.awk $< idgen--$(version).sql; } >$@
+# An update script leads from one version's install script to the next one's.
+idgen--1.0--1.1.sql: $(top)/sql/updates/idgen--1.0.sql $(top)/sql/updates/idgen--1.1.sql
+idgen--1.1--$(version).sql: $(top)/sql/updates/idgen--1.1.sql idgen--$(version).sql
+$(wordlist 2,99,$(DATA_built)): $(wildcard $(top)/sql/updates/*.awk $(top)/sql/updates/from-*/*.sql)
+	{ cat $(sort $(wildcard $(top)/sql/updates/from-$(word 2,$(subst --, ,$@))/*.sql)) && \
+	  awk -f $(top)/sql/updates/difference.awk $(foreach v,$(wordlist 2,3,$(subst --, ,$(basename $@))),$(filter %idgen--$(v).sql,$^)); } >$@
 
 -include $(OBJS:.o=.d)

@@ -1,4 +1,4 @@
--- idgen 1.1.0, the plain-SQL edition: time-ordered IDs for any PostgreSQL from 14 on, with nothing to compile.
+-- idgen 1.2.0, the plain-SQL edition: time-ordered IDs for any PostgreSQL from 14 on, with nothing to compile.
 --
 -- Run this file as the owner of the database. It creates functions in the first schema of search_path, and keeps its
 -- state in the schema idgen_internal. Run it again, or a later release of it, to update. See docs/plain-sql.md.
@@ -47,7 +47,7 @@ BEGIN
     CREATE FUNCTION idgen_internal.stored_tolerance() RETURNS interval STABLE RETURN NULL::interval;
 END $state$;
 
-CREATE OR REPLACE FUNCTION idgen_internal.release() RETURNS text STABLE PARALLEL SAFE RETURN '1.1.0';
+CREATE OR REPLACE FUNCTION idgen_internal.release() RETURNS text STABLE PARALLEL SAFE RETURN '1.2.0';
 
 CREATE OR REPLACE FUNCTION @schema@.idgen_version() RETURNS text STABLE STRICT PARALLEL SAFE
     RETURN idgen_internal.release() || ' sql';
@@ -1252,7 +1252,7 @@ BEGIN
     DROP SCHEMA idgen_internal CASCADE;
 END $function$;
 $part$, $part$
--- sql/install/36-conceal.sql
+-- sql/common/36-conceal.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- Public IDs: a key encrypted as one AES block, and written as a TypeID. Both editions install this file, so it is
 -- SQL and PL/pgSQL alone.
@@ -1335,7 +1335,7 @@ $function$;
 COMMENT ON FUNCTION idgen_reveal_bigint(text, text, bytea) IS
     'the bigint that idgen_conceal hid; NULL if the text is malformed, has another prefix or was not made with this key';
 $part$, $part$
--- sql/install/60-partitions.sql
+-- sql/common/60-partitions.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- Range partitions over an ID key, by time: the key, and the partitions that there are. Keys travel through these
 -- functions as text. The plain-SQL edition includes the files about partitions as they are.
@@ -1525,7 +1525,7 @@ LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
 $function$;
 COMMENT ON FUNCTION idgen_partitions(regclass) IS 'the same, in the format of the key''s default';
 $part$, $part$
--- sql/install/60-partitions_create.sql
+-- sql/common/60-partitions_create.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- idgen_create_partitions: the steps of the calendar, the partitions that they lack, and how one is made.
 
@@ -1772,7 +1772,7 @@ $function$;
 COMMENT ON FUNCTION idgen_create_partitions(regclass, text, timestamptz, timestamptz, interval, text, text) IS
     'the same, with the step as an interval';
 $part$, $part$
--- sql/install/60-partitions_health.sql
+-- sql/common/60-partitions_health.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- The warning of idgen_health() about partitions. It reads only catalogs, so it waits for no lock and needs no rights.
 
@@ -1846,7 +1846,7 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.partition_problems() IS 'the tables over an ID key that are about to run out of partitions';
 $part$, $part$
--- sql/install/60-partitions_maintain.sql
+-- sql/common/60-partitions_maintain.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- idgen_maintain_partitions. Each partition is made or expired in a transaction of its own, and the work left is read
 -- from the catalogs, so a call can be repeated, interrupted or run beside another.
@@ -2052,7 +2052,7 @@ END $function$;
 COMMENT ON PROCEDURE idgen_maintain_partitions(regclass, interval, interval, interval, text, text, text, text) IS
     'the same, with the step as an interval';
 $part$, $part$
--- sql/install/60-partitions_strays.sql
+-- sql/common/60-partitions_strays.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- Stray rows: those that went to the default partition because their own did not exist. `range_sql` is that of
 -- partition_key. Row security is off so that a policy causes an error rather than hides a row.
@@ -2157,7 +2157,7 @@ END $function$;
 COMMENT ON FUNCTION idgen_internal.stray_steps(regclass, text, timestamptz, timestamptz, text, text, text) IS
     'the steps that have rows in the default partition';
 $part$, $part$
--- sql/install/61-defaults.sql
+-- sql/common/61-defaults.sql
 SET LOCAL search_path = @schema@, pg_temp;
 -- What a column is: its type under any domains, and the generator that its default calls. The plain-SQL edition
 -- includes this file as it is.
@@ -2427,7 +2427,7 @@ BEGIN
             IF to_regprocedure('idgen_internal.release()') IS NULL THEN
                 RAISE duplicate_schema USING MESSAGE = 'schema "idgen_internal" already exists, and is not idgen''s',
                     HINT = 'Rename or drop it.';
-            ELSIF string_to_array(idgen_internal.release(), '.')::integer[] > string_to_array('1.1.0', '.')::integer[] THEN
+            ELSIF string_to_array(idgen_internal.release(), '.')::integer[] > string_to_array('1.2.0', '.')::integer[] THEN
                 RAISE object_not_in_prerequisite_state USING
                     MESSAGE = format('this database has idgen %s, which is newer than this file', idgen_internal.release());
             END IF;

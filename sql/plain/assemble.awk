@@ -13,7 +13,7 @@ FNR == 1 {
     print (parts++ ? "$part$, " : "") "$part$"
     print "-- sql/" FILENAME
     # The extension's files create their objects wherever search_path points.
-    if (FILENAME ~ /^install/) print "SET LOCAL search_path = @schema@, pg_temp;"
+    if (FILENAME ~ /^common/) print "SET LOCAL search_path = @schema@, pg_temp;"
 }
 
 {

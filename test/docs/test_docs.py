@@ -89,5 +89,5 @@ def test_the_demo_loads_tables_and_finds_rows_through_the_index():
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("100,000 distinct IDs") == 5
     for expected in ("coffee", "orders_pkey", "2024-01-20 15:00:00.123+00", "2016-07-30 23:54:10.259+00",
-                     "Index Scan Backward", "visits_p2", "SET DEFAULT", "discord", "ord_", "1.1.0 sql"):
+                     "Index Scan Backward", "visits_p2", "SET DEFAULT", "discord", "ord_", "1.2.0 sql"):
         assert expected in done.stdout

@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(os.environ["ROOT"])
-RELEASED = {"1.0": "89c2e4fd9ad3339d8e8d6310604219268f91fff50c85fa2d4f9f20e346d9c6a4"}
+RELEASED = {
+    "1.0": "89c2e4fd9ad3339d8e8d6310604219268f91fff50c85fa2d4f9f20e346d9c6a4",
+    "1.1": "abe0a57ea223a6bfe4f9b89a0a71e5354bc7e21fad6c31b52a5742efdaa7549e",
+}
 
 
 def test_released_scripts_are_unchanged():
