@@ -3,8 +3,8 @@
 #include "pg/boundary/datum.hpp"
 #include "pg/lease/worker.hpp"
 #include "pg/planner/time_pushdown.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/settings/settings.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 

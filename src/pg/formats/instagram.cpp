@@ -1,8 +1,8 @@
 // The instagram family. Each shard has a lane of its own.
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
-#include "pg/state/node_sequencer.hpp"
-#include "pg/state/settings.hpp"
+#include "pg/node/node_sequencer.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
 #include <sys/socket.h>

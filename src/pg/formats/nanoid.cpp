@@ -4,8 +4,8 @@
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/formats/generate.hpp"
-#include "pg/state/random.hpp"
-#include "pg/state/stats.hpp"
+#include "pg/formats/random.hpp"
+#include "pg/monitor/stats.hpp"
 
 extern "C" {
 #include <mb/pg_wchar.h>

@@ -5,8 +5,8 @@
 #include "core/clock.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
-#include "pg/state/random.hpp"
-#include "pg/state/stats.hpp"
+#include "pg/formats/random.hpp"
+#include "pg/monitor/stats.hpp"
 
 namespace idgen::pg {
 

@@ -1,13 +1,13 @@
 // The smalltimeid family.
 #include "pg/formats/smalltimeid.hpp"
 
+#include "pg/formats/backdated.hpp"
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
-#include "pg/state/backdated.hpp"
-#include "pg/state/node_sequencer.hpp"
-#include "pg/state/random.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/turns.hpp"
+#include "pg/formats/random.hpp"
+#include "pg/node/node_sequencer.hpp"
+#include "pg/node/turns.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
 #include <mb/pg_wchar.h>

@@ -1,11 +1,11 @@
 // The type snowcrystal and its family.
 #include "pg/formats/generate.hpp"
 #include "pg/formats/native_type.hpp"
-#include "pg/state/citus.hpp"
-#include "pg/state/host_node.hpp"
-#include "pg/state/node_sequencer.hpp"
-#include "pg/state/random.hpp"
-#include "pg/state/settings.hpp"
+#include "pg/formats/random.hpp"
+#include "pg/node/citus.hpp"
+#include "pg/node/host_node.hpp"
+#include "pg/node/node_sequencer.hpp"
+#include "pg/settings/settings.hpp"
 
 namespace idgen::pg {
 namespace {

@@ -1,10 +1,10 @@
 // The snowflake and js53 families.
 #include <new>
 
+#include "pg/formats/backdated.hpp"
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
-#include "pg/state/backdated.hpp"
-#include "pg/state/node_sequencer.hpp"
+#include "pg/node/node_sequencer.hpp"
 
 extern "C" {
 #include <utils/hsearch.h>

@@ -10,11 +10,11 @@
 #include "core/registry/client.hpp"
 #include "core/sequencing/lease_schedule.hpp"
 #include "pg/boundary/guard.hpp"
+#include "pg/formats/random.hpp"
 #include "pg/lease/end_file.hpp"
-#include "pg/state/node.hpp"
-#include "pg/state/random.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/node/node.hpp"
+#include "pg/settings/settings.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 #include <access/xlog.h>

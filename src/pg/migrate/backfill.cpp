@@ -1,11 +1,11 @@
 // What idgen_backfill needs from the library: 64-bit IDs that spill into later ticks.
 #include "pg/boundary/catalog.hpp"
+#include "pg/formats/backdated.hpp"
 #include "pg/formats/formats.hpp"
 #include "pg/formats/layout.hpp"
 #include "pg/formats/smalltimeid.hpp"
-#include "pg/state/backdated.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/stats.hpp"
+#include "pg/monitor/stats.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
 #include <access/htup_details.h>

@@ -10,7 +10,7 @@
 #include "pg/planner/rewrite.hpp"
 #include "pg/planner/time_call.hpp"
 #include "pg/planner/time_order.hpp"
-#include "pg/state/settings.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
 #include <nodes/supportnodes.h>

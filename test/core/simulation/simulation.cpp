@@ -1,5 +1,5 @@
 // A simulated server with two databases. Its backends run the real try_draw(), draw(), LoggedMark and
-// LaneSet, joined as src/pg/state/mark.cpp and node_sequencer.cpp join them. At each step on shared state
+// LaneSet, joined as src/pg/mark/mark.cpp and node_sequencer.cpp join them. At each step on shared state
 // another may run, the clock may jump, the backend may stall, or the server may crash or fail over to a
 // synchronous standby that lags.
 //

@@ -3,7 +3,7 @@
 // asks for a turn, and wider ones hold back until it has its ID. Uniqueness does not depend on this.
 #pragma once
 
-#include "pg/state/shared.hpp"
+#include "pg/shmem/shared.hpp"
 
 namespace idgen::pg {
 

@@ -1,7 +1,7 @@
 // The counters behind idgen_stats, and the log of clock events.
 #pragma once
 
-#include "pg/state/shared.hpp"
+#include "pg/shmem/shared.hpp"
 
 namespace idgen::pg {
 

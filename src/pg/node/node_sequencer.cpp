@@ -1,11 +1,11 @@
-#include "pg/state/node_sequencer.hpp"
+#include "pg/node/node_sequencer.hpp"
 
 #include "pg/boundary/errors.hpp"
-#include "pg/state/citus.hpp"
-#include "pg/state/node.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/sleep.hpp"
-#include "pg/state/turns.hpp"
+#include "pg/node/citus.hpp"
+#include "pg/node/node.hpp"
+#include "pg/node/turns.hpp"
+#include "pg/settings/settings.hpp"
+#include "pg/shmem/sleep.hpp"
 
 extern "C" {
 #include <access/xlog.h>

@@ -1,8 +1,8 @@
-#include "pg/state/standbys.hpp"
+#include "pg/mark/standbys.hpp"
 
 #include "core/clock.hpp"
-#include "pg/state/shared.hpp"
-#include "pg/state/sleep.hpp"
+#include "pg/shmem/shared.hpp"
+#include "pg/shmem/sleep.hpp"
 
 extern "C" {
 #include <access/xact.h>

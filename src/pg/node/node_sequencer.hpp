@@ -3,9 +3,9 @@
 
 #include "core/clock.hpp"
 #include "core/sequencing/lanes.hpp"
-#include "pg/state/mark.hpp"
-#include "pg/state/shared.hpp"
-#include "pg/state/stats.hpp"
+#include "pg/mark/mark.hpp"
+#include "pg/monitor/stats.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 #include <access/xact.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/sequencing/logged_mark.hpp"
-#include "pg/state/standbys.hpp"
+#include "pg/mark/standbys.hpp"
 
 namespace idgen::pg {
 

@@ -1,4 +1,4 @@
-#include "pg/state/settings.hpp"
+#include "pg/settings/settings.hpp"
 
 #include <climits>
 #include <cstring>
@@ -6,8 +6,8 @@
 #include "core/formats/smalltimeid.hpp"
 #include "core/formats/snowcrystal.hpp"
 #include "pg/boundary/version.hpp"
-#include "pg/state/placeholders.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/settings/placeholders.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 #include <tcop/tcopprot.h>

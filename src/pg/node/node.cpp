@@ -1,11 +1,11 @@
-#include "pg/state/node.hpp"
+#include "pg/node/node.hpp"
 
 #include "core/clock.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/lease/worker.hpp"
-#include "pg/state/citus.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/node/citus.hpp"
+#include "pg/settings/settings.hpp"
+#include "pg/shmem/shared.hpp"
 
 namespace idgen::pg {
 namespace {

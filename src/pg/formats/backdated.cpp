@@ -1,12 +1,12 @@
-#include "pg/state/backdated.hpp"
+#include "pg/formats/backdated.hpp"
 
 #include "pg/boundary/catalog.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
-#include "pg/state/citus.hpp"
-#include "pg/state/node.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/stats.hpp"
+#include "pg/monitor/stats.hpp"
+#include "pg/node/citus.hpp"
+#include "pg/node/node.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
 #include <access/genam.h>

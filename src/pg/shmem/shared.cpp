@@ -1,4 +1,4 @@
-#include "pg/state/shared.hpp"
+#include "pg/shmem/shared.hpp"
 
 #include <dlfcn.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 
 #include "core/clock.hpp"
 #include "pg/boundary/version.hpp"
-#include "pg/state/random.hpp"
+#include "pg/formats/random.hpp"
 
 extern "C" {
 #include <storage/dsm.h>

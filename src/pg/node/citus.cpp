@@ -1,8 +1,8 @@
-#include "pg/state/citus.hpp"
+#include "pg/node/citus.hpp"
 
 #include "pg/boundary/catalog.hpp"
 #include "pg/boundary/version.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 #include <access/genam.h>

@@ -4,12 +4,12 @@
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/lease/worker.hpp"
-#include "pg/state/citus.hpp"
-#include "pg/state/mark.hpp"
-#include "pg/state/node.hpp"
-#include "pg/state/placeholders.hpp"
-#include "pg/state/settings.hpp"
-#include "pg/state/stats.hpp"
+#include "pg/mark/mark.hpp"
+#include "pg/monitor/stats.hpp"
+#include "pg/node/citus.hpp"
+#include "pg/node/node.hpp"
+#include "pg/settings/placeholders.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
 #include <access/xlog.h>

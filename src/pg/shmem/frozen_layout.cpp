@@ -1,7 +1,7 @@
 // Stops a build in which shared memory is laid out otherwise than in a released library.
 #include <cstddef>
 
-#include "pg/state/shared.hpp"
+#include "pg/shmem/shared.hpp"
 
 namespace idgen::pg {
 namespace {

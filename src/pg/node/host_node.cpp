@@ -1,4 +1,4 @@
-#include "pg/state/host_node.hpp"
+#include "pg/node/host_node.hpp"
 
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -6,8 +6,8 @@
 #include <netpacket/packet.h>
 #endif
 
-#include "pg/state/random.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/formats/random.hpp"
+#include "pg/shmem/shared.hpp"
 
 namespace idgen::pg {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/clock.hpp"
-#include "pg/state/mark_store.hpp"
+#include "pg/mark/mark_store.hpp"
 
 namespace idgen::pg {
 

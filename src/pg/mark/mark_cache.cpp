@@ -1,8 +1,8 @@
-#include "pg/state/mark_cache.hpp"
+#include "pg/mark/mark_cache.hpp"
 
 #include <span>
 
-#include "pg/state/shared.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 #include <catalog/pg_extension.h>

@@ -1,7 +1,7 @@
-#include "pg/state/mark.hpp"
+#include "pg/mark/mark.hpp"
 
-#include "pg/state/mark_cache.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/mark/mark_cache.hpp"
+#include "pg/shmem/shared.hpp"
 
 extern "C" {
 #include <access/xact.h>

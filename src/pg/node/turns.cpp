@@ -1,7 +1,7 @@
-#include "pg/state/turns.hpp"
+#include "pg/node/turns.hpp"
 
 #include "core/clock.hpp"
-#include "pg/state/sleep.hpp"
+#include "pg/shmem/sleep.hpp"
 
 namespace idgen::pg {
 namespace {

@@ -1,4 +1,4 @@
-#include "pg/state/stats.hpp"
+#include "pg/monitor/stats.hpp"
 
 #include "core/clock.hpp"
 #include "pg/boundary/datum.hpp"

@@ -1,8 +1,8 @@
 // idgen_advance_clock() and idgen_reset_clock().
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
-#include "pg/state/mark_cache.hpp"
-#include "pg/state/shared.hpp"
+#include "pg/mark/mark_cache.hpp"
+#include "pg/shmem/shared.hpp"
 
 namespace idgen::pg {
 namespace {

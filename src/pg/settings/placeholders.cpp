@@ -1,4 +1,4 @@
-#include "pg/state/placeholders.hpp"
+#include "pg/settings/placeholders.hpp"
 
 #include "pg/boundary/errors.hpp"
 #include "pg/boundary/version.hpp"
