@@ -36,17 +36,26 @@ COMPILER = $(CXX) $(CXXFLAGS)
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c -o $@ $<
 
-# The files of both folders are joined in the order of their names.
+join_sql = awk -v directory=$(top)/sql/install -f $(top)/sql/install/join.awk
+updates := $(top)/sql/updates
+compare = awk -f $(updates)/statements.awk -f $(updates)/$(1).awk $(updates)/idgen--$(2).sql
+$(DATA_built): $(wildcard $(addprefix $(top)/sql/,install/*.* common/*.sql updates/*.awk updates/from-*/*.sql))
+
+# The files of both folders are joined in the order of their names. The retired routines go before the last checks.
 parts := $(wildcard $(top)/sql/install/*.sql $(top)/sql/common/*.sql)
-idgen--$(version).sql: $(parts) $(wildcard $(top)/sql/install/*.*)
-	awk -v directory=$(top)/sql/install -f $(top)/sql/install/join.awk \
-	    $(foreach name,$(sort $(notdir $(parts))),$(filter %/$(name),$(parts))) >$@
+parts := $(foreach name,$(sort $(notdir $(parts))),$(filter %/$(name),$(parts)))
+last_checks := $(wildcard $(top)/sql/install/9[89]-*.sql)
+idgen--$(version).sql:
+	$(join_sql) $(filter-out $(last_checks),$(parts)) >$@
+	$(call compare,retired,1.1) $@ | $(join_sql) - $(last_checks) >>$@
 
-# An update script leads from one version's install script to the next one's.
-idgen--1.0--1.1.sql: $(top)/sql/updates/idgen--1.0.sql $(top)/sql/updates/idgen--1.1.sql
-idgen--1.1--$(version).sql: $(top)/sql/updates/idgen--1.1.sql idgen--$(version).sql
-$(wordlist 2,99,$(DATA_built)): $(wildcard $(top)/sql/updates/*.awk $(top)/sql/updates/from-*/*.sql)
-	{ cat $(sort $(wildcard $(top)/sql/updates/from-$(word 2,$(subst --, ,$@))/*.sql)) && \
-	  awk -f $(top)/sql/updates/difference.awk $(foreach v,$(wordlist 2,3,$(subst --, ,$(basename $@))),$(filter %idgen--$(v).sql,$^)); } >$@
+# update(VERSION, SCRIPT) leads from a released version to the next install script. See sql/updates/README.md.
+update = { $(join_sql) $(sort $(wildcard $(updates)/from-$(1)/[0-9]*.sql)) && \
+           $(call compare,difference,$(1)) $(2) $(sort $(wildcard $(updates)/from-$(1)/z*.sql)); }
+idgen--1.0--1.1.sql:
+	$(call update,1.0,$(updates)/idgen--1.1.sql) >$@
+idgen--1.1--$(version).sql: idgen--$(version).sql
+	$(call update,1.1,idgen--$(version).sql) >$@
 
+.DELETE_ON_ERROR:
 -include $(OBJS:.o=.d)

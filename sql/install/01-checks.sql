@@ -1,20 +1,6 @@
 -- What would stop the script halfway gets an error that says what to do.
 
-DO $$
-BEGIN
-    CREATE FUNCTION idgen_library_probe() RETURNS pg_catalog.text AS 'MODULE_PATHNAME', 'idgen_version' LANGUAGE c;
-    RAISE SQLSTATE 'ID000';  -- Takes the function back.
-EXCEPTION
-    WHEN SQLSTATE 'ID000' THEN NULL;
-    WHEN undefined_function THEN
-        IF pg_catalog.current_setting('shared_preload_libraries') OPERATOR(pg_catalog.~) '\midgen\M' THEN
-            RAISE object_not_in_prerequisite_state USING
-                MESSAGE = 'the server needs a restart, because it has preloaded an older idgen library',
-                HINT = 'Restart the server, and run this command again. Nothing was changed.';
-        END IF;
-        RAISE object_not_in_prerequisite_state USING MESSAGE = 'this connection has loaded an older idgen library',
-            HINT = 'Run this command in a new connection. Nothing was changed.';
-END $$;
+-- @include library_check.in
 
 DO $$
 DECLARE

@@ -1,9 +1,17 @@
-// What stands behind the internal functions of earlier releases that nothing calls any more. They keep their
-// names because dumps name them in GRANT lines.
+// Entry points that must exist, though nothing calls them.
 #include "pg/boundary/postgres.hpp"
 
+// Stands behind the internal routines of earlier releases, which dumps name in GRANT lines.
 IDGEN_FUNCTION(retired) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("this internal function of idgen is no longer in use"),
-            errhint("Call the functions that the manual describes."));
+            errhint("Run ALTER EXTENSION idgen UPDATE, and call the functions that the manual describes."));
 }
+
+#define IDGEN_RETIRED(name)           \
+    IDGEN_FUNCTION(name) {            \
+        return idgen_retired(fcinfo); \
+    }
+
+// The install script looks for this name, to learn that the connection has not loaded an older library.
+IDGEN_RETIRED(release_1_2)

@@ -1,1 +1,3 @@
 \echo Use "ALTER EXTENSION idgen UPDATE" to load this file. \quit
+
+-- @include library_check.in
