@@ -16,8 +16,9 @@ PYTHON=/usr/bin/python3
 PYTHONPATH=$ROOT/scripts/lib
 export ROOT WORK JOBS PYTHON PYTHONPATH PYTHONDONTWRITEBYTECODE=1
 
-# The commit of release 1.0, which the tests of updates build.
+# The commits of the releases, which the tests of updates build.
 export RELEASE_1_0=a67c3e1c3a29d66eb430d06f64fe1383ce919fe5
+export RELEASE_1_1=8189174eca097cc6a777888e2e5b90f3a99bbd62
 
 say() { printf '\n== %s\n' "$*" >&2; }
 

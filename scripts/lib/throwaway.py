@@ -6,6 +6,7 @@ Its programs come from $PG_BIN, which scripts/lib/postgres.sh exports.
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import pwd
@@ -14,6 +15,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -92,9 +94,20 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.destroy()
 
-    def create(self, settings: Settings | None = None) -> Server:
-        options = ["-U", SUPERUSER, "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
-        self.run_as_server("initdb", "-D", self.data, *options)
+    def create(self, settings: Settings | None = None, *, own_identifier: bool = False) -> Server:
+        """Makes an empty cluster. It is a copy of the first one, unless it must have a system identifier of its own."""
+        checksum = zlib.crc32((self.bin / "postgres").read_bytes())
+        template = Path(os.environ["WORK"], f"empty-cluster-{checksum}")
+        if template.exists() and not own_identifier:
+            subprocess.run(["cp", "-a", "--sparse=always", template, self.data], check=True)
+        else:
+            options = ["-U", SUPERUSER, "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
+            self.run_as_server("initdb", "-D", self.data, *options)
+        if not template.exists() and not own_identifier:
+            with tempfile.TemporaryDirectory(dir=template.parent) as staging:
+                subprocess.run(["cp", "-a", "--sparse=always", self.data, staging], check=True)
+                with contextlib.suppress(OSError):  # Another test was first.
+                    Path(staging, "data").rename(template)
         return self.take_data(DEFAULT_SETTINGS).configure(settings or {})
 
     def copy_of(self, original: Server, *, standby: bool = False, settings: Settings | None = None) -> Server:

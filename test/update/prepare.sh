@@ -1,12 +1,19 @@
 # shellcheck shell=bash
-# Builds the real release 1.0 from the history, for the same server.
+# Builds the real releases from the history, for the same server, and without optimisation.
 
 need_packages git libfarmhash-dev
-export IDGEN_RELEASE_1_0=$WORK/build/release-1.0-pg$PG_VERSION
-if [ ! -e "$IDGEN_RELEASE_1_0/Makefile" ]; then
-    git -C "$ROOT" cat-file -e "$RELEASE_1_0" || die "these tests need a clone with the whole history"
-    mkdir -p "$IDGEN_RELEASE_1_0"
-    git -C "$ROOT" archive "$RELEASE_1_0" | tar -x -C "$IDGEN_RELEASE_1_0"
-fi
-make -s -C "$IDGEN_RELEASE_1_0" -j "$JOBS" PG_CONFIG="$PG_BIN/pg_config" "${PG_MAKE_FLAGS[@]}" PROFILE=-g0
+
+# build_release VERSION COMMIT
+build_release() {
+    local directory=$WORK/build/release-$1-pg$PG_VERSION
+    if [ ! -e "$directory/Makefile" ]; then
+        git -C "$ROOT" cat-file -e "$2" || die "these tests need a clone with the whole history"
+        mkdir -p "$directory"
+        git -C "$ROOT" archive "$2" | tar -x -C "$directory"
+    fi
+    make -s -C "$directory" -j "$JOBS" PG_CONFIG="$PG_BIN/pg_config" "${PG_MAKE_FLAGS[@]}" \
+        --eval='%.o: override CPPFLAGS += -O0 -g0 -U_FORTIFY_SOURCE'
+}
+build_release 1.0 "$RELEASE_1_0"
+build_release 1.1 "$RELEASE_1_1"
 PYTHONPATH+=:$ROOT/test/upgrade

@@ -45,16 +45,19 @@ def test_an_updated_catalog_equals_a_fresh_one(blank_server, version, schema):
     assert not differences, differences
 
 
-def test_every_released_object_keeps_its_name_and_arguments(blank_server):
+@pytest.mark.parametrize("version", RELEASED)
+def test_every_released_object_keeps_its_name_and_arguments(blank_server, version):
     server = blank_server().create().start()
-    members = "SELECT pg_describe_object(classid, objid, 0) FROM pg_depend WHERE deptype = 'e'"
-    server.query("CREATE EXTENSION idgen VERSION '1.0'")
+    members = """SELECT pg_describe_object(classid, objid, 0) FROM pg_depend, pg_identify_object(classid, objid, 0) o
+                 WHERE deptype = 'e' AND (classid <> 'pg_proc'::regclass OR o.schema <> 'idgen_internal')"""
+    server.query(f"CREATE EXTENSION idgen VERSION '{version}'")
     released = set(server.query(members))
     server.query("DROP EXTENSION idgen; CREATE EXTENSION idgen")
     assert released - set(server.query(members)) == set()
 
 
-def test_the_library_keeps_every_released_entry_point(blank_server):
+@pytest.mark.parametrize("version", RELEASED)
+def test_the_library_keeps_every_released_entry_point(blank_server, version):
     server = blank_server().create().start()
-    server.query("CREATE EXTENSION idgen VERSION '1.0'")
+    server.query(f"CREATE EXTENSION idgen VERSION '{version}'")
     assert len(server.query("SELECT fmgr_c_validator(oid) FROM pg_proc WHERE probin = '$libdir/idgen'")) > 150

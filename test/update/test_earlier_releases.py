@@ -1,5 +1,6 @@
-"""What release 1.0 stored opens whole, and its library can run beside this one."""
+"""What earlier releases stored opens whole, and the library of the last one can run beside this one."""
 
+import contextlib
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +27,7 @@ GENERATORS = [
 
 
 def use_everything(server):
-    """Fills a database of 1.0, and returns what must outlast it."""
+    """Fills a database of an earlier release, and returns what must outlast it."""
     fill(server)
     server.query(f"""
         CREATE ROLE app;
@@ -45,6 +46,7 @@ def use_everything(server):
         CREATE FUNCTION age_of(id objectid) RETURNS interval RETURN now() - objectid_timestamp(id);
         CREATE FUNCTION adopt(t regclass) RETURNS bigint RETURN (SELECT count(*) FROM idgen_adopt(t, 'id'))""")
     return {
+        "release": server.value("SELECT extversion FROM pg_extension WHERE extname = 'idgen'"),
         "contents": contents(server),
         "recent": server.query("SELECT id::text, unix_ms, randomness FROM recent"),
         "backdated": server.value("SELECT snowflake_at('2020-01-01')"),
@@ -54,7 +56,7 @@ def use_everything(server):
     }
 
 
-def check_everything(server, before):
+def check_everything(server, before, updated=True):
     assert contents(server) == before["contents"]
     assert server.query("SELECT id::text, unix_ms, randomness FROM recent") == before["recent"]
     marks = "SELECT greatest(a.last_value, b.last_value) FROM idgen_mark a, idgen_dumped_mark b"
@@ -76,6 +78,8 @@ def check_everything(server, before):
         assert value("SELECT count(*) FROM monitor WHERE status <> 'failing' AND ids_generated >= 0") > 0
         assert value("SELECT count(*) FROM snowflake_keys WHERE snowflake_timestamp(id) > '2020-01-01'") == 2001
         assert value("SELECT count(age_of(id)) FROM objectid_keys") == 2001
+        if not updated and before["release"] == "1.0":
+            return  # Its migration tools need the update.
         connection.execute("CREATE TABLE counted (id bigserial PRIMARY KEY)")
         assert value("SELECT adopt('counted')") > 0
         assert value("INSERT INTO counted DEFAULT VALUES RETURNING id") > 2**60
@@ -85,15 +89,21 @@ def check_everything(server, before):
     server.query("DROP TABLE late")
 
 
+def install_new_release(installation, server):
+    installation.make_install()
+    if installation.release == "1.0":
+        server.restart()
+
+
 def update(server):
     server.query("ALTER EXTENSION idgen UPDATE")
-    assert server.value("SELECT idgen_version()").startswith("1.1.")
+    assert server.value("SELECT idgen_version()").startswith("1.2.")
 
 
 def test_a_database_works_before_the_update_and_after_it(installation, old_server):
     before = use_everything(old_server)
-    installation.make_install()
-    check_everything(old_server, before)
+    install_new_release(installation, old_server)
+    check_everything(old_server, before, updated=False)
     update(old_server)
     check_everything(old_server, before)
 
@@ -108,7 +118,7 @@ def test_a_dump_restores_whole(old_server, blank_server, tmp_path, archive):
         new.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", tmp_path / "dump")
     else:
         new.run_client("pg_restore", "--exit-on-error", "-j2", "-d", "postgres", tmp_path / "dump")
-    assert new.value("SELECT extversion FROM pg_extension WHERE extname = 'idgen'") == "1.1"
+    assert new.value("SELECT extversion FROM pg_extension WHERE extname = 'idgen'") == "1.2"
     check_everything(new, before)
 
 
@@ -116,7 +126,7 @@ def test_a_dump_restores_whole(old_server, blank_server, tmp_path, archive):
 def test_pg_upgrade_at_either_version(installation, old_server, blank_server, updated_first):
     before = use_everything(old_server)
     if updated_first:
-        installation.make_install()
+        install_new_release(installation, old_server)
         update(old_server)
     old_server.stop()
     new = blank_server().create()
@@ -137,15 +147,16 @@ def test_pg_upgrade_at_either_version(installation, old_server, blank_server, up
         *(["--no-sync"] if os.environ["PG_VERSION"] != "14" else []),
     )
     new.take_data(DEFAULT_SETTINGS).start()
-    check_everything(new, before)
+    check_everything(new, before, updated=updated_first)
     update(new)
     check_everything(new, before)
 
 
 def has_new_library(connection):
-    return connection.execute("SELECT count(*) FROM idgen_formats WHERE name = 'tsid'").fetchone() == (1,)
+    return connection.execute("SELECT idgen_version()").fetchone()[0].startswith("1.2.")
 
 
+@pytest.mark.parametrize("release", ["1.1"])
 @pytest.mark.parametrize("first_user", ["old", "new"])
 def test_old_and_new_connections_generate_side_by_side(installation, old_server, first_user):
     old = [old_server.connect() for _ in range(2)]
@@ -189,14 +200,38 @@ def test_old_and_new_connections_generate_side_by_side(installation, old_server,
     rows = [row for made in batches.values() for batch in made for row in batch]
     for generator, ids in zip(GENERATORS, zip(*rows, strict=True), strict=True):
         assert len(set(ids)) == len(ids), generator
-    # The new format has counters of its own, and disturbs none of those that the old library reads.
-    counted = "SELECT sum(ids_generated), min(least(ids_generated, clock_drift_events, wait_ms)) FROM idgen_stats"
+    for made in batches.values():
+        keys = [int(row[0]) for batch in made for row in batch]
+        assert keys == sorted(keys)
     total = len(rows) * len(GENERATORS) + (3 if first_user == "old" else 1)
-    assert new[0].execute(counted).fetchone() == (total, 0)
-    new_tsids = sum(len(batch) for connection in new for batch in batches[connection])
-    assert old[0].execute(counted).fetchone() == (total - new_tsids, 0)
+    for connection in (old[0], new[0]):
+        assert connection.execute("SELECT sum(ids_generated) FROM idgen_stats").fetchone() == (total,)
+    # The two share lanes and the node, so they keep one order between them.
+    keys = [connection.execute("SELECT snowflake_nextval()").fetchone()[0] for connection in [old[0], new[0]] * 200]
+    assert keys == sorted(set(keys))
     for connection in batches:
         connection.close()
+
+
+@pytest.mark.parametrize("release", ["1.0"])
+@pytest.mark.parametrize("first_user", ["old", "new"])
+def test_skipping_the_restart_after_1_0_repeats_no_id(installation, old_server, first_user):
+    def generate(connection):
+        ids = []
+        for _ in range(100):
+            with contextlib.suppress(psycopg.errors.ObjectNotInPrerequisiteState):
+                ids += connection.execute("SELECT snowflake_nextval() FROM generate_series(1, 500)").fetchall()
+        return ids
+
+    with old_server.connect() as old:
+        old.execute("SELECT snowflake_nextval()" if first_user == "old" else "LOAD 'idgen'")
+        installation.make_install()
+        with old_server.connect() as new, ThreadPoolExecutor(2) as pool:
+            with contextlib.suppress(psycopg.errors.ObjectNotInPrerequisiteState):
+                new.execute("SELECT snowflake_nextval()")
+            ids = [id for made in pool.map(generate, [old, new]) for id in made]
+    assert len(set(ids)) == len(ids) > 0
+    assert old_server.restart("immediate").value("SELECT snowflake_nextval()") > max(ids)[0]
 
 
 @pytest.mark.parametrize("preloaded", [True, False])
@@ -209,6 +244,7 @@ def test_an_update_under_the_old_library_says_what_to_do(installation, old_serve
         with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState) as raised:
             connection.execute("ALTER EXTENSION idgen UPDATE")
         assert ("Restart the server" if preloaded else "new connection") in raised.value.diag.message_hint
-        assert connection.execute("SELECT extversion FROM pg_extension WHERE extname = 'idgen'").fetchone() == ("1.0",)
+        version = connection.execute("SELECT extversion FROM pg_extension WHERE extname = 'idgen'").fetchone()
+        assert version == (installation.release,)
         connection.execute("SELECT snowflake_nextval()")
-    update(old_server.restart() if preloaded else old_server)
+    update(old_server.restart() if preloaded or installation.release == "1.0" else old_server)
