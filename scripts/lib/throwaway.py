@@ -78,7 +78,7 @@ class Server:
 
     def __init__(self, *, fake_clock: bool = False, tcp: bool = False, bin_dir: str | Path | None = None) -> None:
         self.bin = Path(bin_dir or os.environ["PG_BIN"])
-        self.directory = Path(tempfile.mkdtemp(prefix="idgen-", dir="/tmp"))
+        self.directory = Path(tempfile.mkdtemp(prefix="idgen-", dir=os.environ.get("IDGEN_SERVERS", "/tmp")))
         self.data = self.directory / "data"
         self.log_file = self.directory / "log"
         self.clock_file = self.directory / "clock"
