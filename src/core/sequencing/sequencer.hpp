@@ -48,10 +48,36 @@ struct Window {
 inline constexpr std::int64_t kReservationMs = 1000;
 
 struct ClockPolicy {
+    static constexpr std::int64_t kAutoLimitMs = 60'000;
+
     std::int64_t tolerance_ms = 5;  // a step back of up to this is waited out
     bool count_on = false;          // after a larger one, go on from the last ID instead of failing
     std::int64_t reservation_ms = kReservationMs;  // the longest that the floor can have come from
+    std::int64_t limit_ms = kDistantFuture;        // a step beyond this fails even while counting on
+
+    // The policy `auto`.
+    static constexpr ClockPolicy automatic(std::int64_t tolerance_ms,
+                                           std::int64_t reservation_ms = kReservationMs) {
+        return {tolerance_ms, true, reservation_ms, kAutoLimitMs};
+    }
+
+    // How far the clock can be behind the newest ID before a draw fails.
+    constexpr std::int64_t allowed_lag_ms() const { return std::max(tolerance_ms, count_on ? limit_ms : 0); }
+
+    // How far the clock is behind what is known to have been given. A floor is written ahead of the IDs that
+    // it covers, and IDs that count on from a floor have that lead too.
+    constexpr std::int64_t lag_ms(UnixMs newest, UnixMs floor, UnixMs now) const {
+        return std::max(newest, floor) - now - (floor >= now ? reservation_ms : 0);
+    }
 };
+
+// The mixing steps of SplitMix64.
+constexpr std::uint64_t scramble(std::uint64_t bits) {
+    bits *= 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
 
 // The sequence numbers that a caller takes in each tick. Callers that share a lane may differ in this.
 struct SequenceSpan {
@@ -61,15 +87,17 @@ struct SequenceSpan {
     // power of two. A counter that ran on from tick to tick would skew two tables that take IDs in turn.
     std::uint32_t spread = 1;
     std::uint32_t salt = 0;  // makes the lanes of different nodes open differently
+    // Random for each start, so that two generators which share a node, or have none, rarely meet.
+    std::uint64_t secret = 0;
 
-    // At most a quarter of the field, so that quiet ticks stay far from its upper half, which backfills use.
+    // The lowest quarter of the field, so that quiet ticks stay far from its upper half, which backfills use.
     static constexpr std::uint32_t spread_of(const Layout& layout) {
-        return layout.sequence_shift() == 0 ? std::clamp((layout.max_sequence() + 1) / 4, 1U, 64U) : 1;
+        return std::max((layout.max_sequence() + 1) / 4, 1U);
     }
 
     // The whole field. Node 0 leaves out sequence 0, so that no ID equals a time boundary.
-    static constexpr SequenceSpan of(const Layout& layout, std::uint32_t node) {
-        return {node == 0 ? 1U : 0U, layout.max_sequence(), spread_of(layout), node};
+    static constexpr SequenceSpan of(const Layout& layout, std::uint32_t node, std::uint64_t secret = 0) {
+        return {node == 0 ? 1U : 0U, layout.max_sequence(), spread_of(layout), node, secret};
     }
 
     // The first sequence of `tick`, on a lane that holds `word`. After a busy tick, all the room is needed.
@@ -77,11 +105,8 @@ struct SequenceSpan {
         if (word >= shape.word(tick - 1, last - last / 4)) {
             return first;
         }
-        // The mixing steps of SplitMix64.
-        std::uint64_t bits =
-            (static_cast<std::uint64_t>(tick) + (std::uint64_t{salt} << 44)) * 0x9E3779B97F4A7C15;
-        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+        const std::uint64_t bits =
+            scramble(static_cast<std::uint64_t>(tick) + (std::uint64_t{salt} << 44) + secret);
         return first + (static_cast<std::uint32_t>(bits >> 32) & (spread - 1));
     }
 };
@@ -204,7 +229,8 @@ Drawn draw(Host& host) {
                 pause_until(tick);
                 continue;
             }
-            if (!terms.policy.count_on) {
+            if (!terms.policy.count_on || terms.policy.lag_ms(lane_tick * shape.tick_ms, terms.window.floor,
+                                                              now) > terms.policy.allowed_lag_ms()) {
                 return {.status = Drawn::Status::clock_behind, .time = tick * shape.tick_ms, .now = now};
             }
         }

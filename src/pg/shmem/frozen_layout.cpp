@@ -6,8 +6,8 @@
 namespace idgen::pg {
 namespace {
 
-// A format's row is its slot, so rows are only appended, here too.
-constexpr std::array<std::string_view, kFormats.size()> kSlots{
+// A format's row is its slot. These are the rows of release 1.1; a new format is appended to kFormats alone.
+constexpr std::array<std::string_view, 19> kSlots{
     "snowflake",   "instagram", "discord", "sonyflake", "mastodon",    "pgedge", "js53",
     "smalltimeid", "uuid_v7",   "ulid",    "objectid",  "snowcrystal", "timeid", "typeid",
     "ksuid",       "xid",       "uuid_v4", "nanoid",    "tsid"};
