@@ -1,103 +1,41 @@
 -- Range partitions over an ID key, by time: the key, and the partitions that there are. Keys travel through these
--- functions as text. The plain-SQL edition includes the files about partitions as they are.
+-- functions as text.
 
 CREATE TYPE idgen_partition AS (partition regclass, from_time timestamptz, to_time timestamptz);
 COMMENT ON TYPE idgen_partition IS 'a partition, and the times of the IDs that it takes: from_time <= t < to_time';
 
--- A NULL format stands for that of the key's default. The results are pieces of SQL:
---   key_sql       the key of the row r, which sorts as the partitions do
---   less          the operator < for keys, which is off the search_path for a native type
---   range_sql     whether the key of the row r lies from $1 up to $2
---   time_sql      the time of a column called key
---   boundary_sql  the first key of the columns t and prefix
+-- A NULL format stands for that of the key's default. time_key() explains the pieces of SQL.
 CREATE FUNCTION idgen_internal.partition_key(parent regclass, INOUT format text, OUT key_column name, OUT key_type text,
     OUT default_partition regclass, OUT key_sql text, OUT less text, OUT range_sql text, OUT time_sql text, OUT boundary_sql text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    f record;
-    id_type regtype;
-    column_type regtype;
-    key_collation regcollation;
-    operators regnamespace;
-    is_native boolean;
-    sorts_as_bytes boolean;
-    layout text := '';
-    as_id text;
-    as_key text;
+    key_collation oid;
 BEGIN
-    SELECT a.attname, idgen_internal.base_type(a.atttypid), p.partcollation[0], nullif(p.partdefid, 0)
-    INTO key_column, column_type, key_collation, default_partition
+    SELECT a.attname, p.partcollation[0], nullif(p.partdefid, 0) INTO key_column, key_collation, default_partition
     FROM pg_partitioned_table p JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
     WHERE p.partrelid = parent AND p.partstrat = 'r' AND p.partnatts = 1;
     IF NOT FOUND THEN
         RAISE invalid_parameter_value USING MESSAGE = format('%s is not partitioned by the range of one column', parent),
             HINT = 'Create the table with PARTITION BY RANGE (id).';
     END IF;
-
-    format := idgen_internal.check_format(parent, key_column, format);
-    SELECT * INTO f FROM @extschema@.idgen_describe_format(format);
-    IF f.family IS NULL THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('format %s has no time boundaries', f.name),
-            HINT = 'Use a format that has a function F_from_timestamp, or partition by a timestamp column.';
-    END IF;
-
-    id_type := CASE WHEN f.sql_type IN ('bigint', 'uuid', 'text') THEN '' ELSE '@extschema@.' END || f.sql_type;
-    is_native := idgen_internal.base_type(id_type) <> ALL ('{bigint, uuid, text}'::regtype[]);
-    key_type := column_type;
-    operators := (SELECT typnamespace FROM pg_type WHERE oid = column_type);
-    IF column_type IN ('text'::regtype, 'varchar'::regtype, 'bpchar'::regtype) THEN
-        IF NOT f.text_sorts THEN
-            RAISE invalid_parameter_value USING MESSAGE = format('the text of format %s does not sort by time', f.name),
-                HINT = format('Store the key as %s.', f.sql_type);
-        END IF;
-        -- What counts is how the collation sorts, whatever its name and provider.
-        EXECUTE format('SELECT array_agg(s ORDER BY s COLLATE %s) = $1 FROM unnest($1) s', key_collation)
-            INTO sorts_as_bytes USING '{-,0,10,9,A,AA,B,CH,D,Z,_,a,aa,b,ch,d,z}'::text[];
-        IF NOT sorts_as_bytes THEN
-            RAISE invalid_parameter_value USING
-                MESSAGE = format('column %I does not sort by time under its collation', key_column),
-                HINT = 'Declare it with COLLATE "C"' || coalesce(', or store the key as ' || nullif(f.sql_type, 'text'), '') || '.';
-        END IF;
-        key_type := 'text COLLATE "C"';
-    ELSIF column_type = 'uuid'::regtype AND f.name = 'ulid' AND NOT is_native THEN
-        as_id := '@extschema@.ulid_from_uuid';
-        as_key := '@extschema@.ulid_to_uuid';
-    ELSIF NOT (column_type = id_type
-               OR is_native AND (column_type = 'bytea'::regtype OR column_type = 'uuid'::regtype AND f.bits = 128)) THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('column %I of type %s cannot hold format %s', key_column, column_type, f.name),
-            HINT = format('Check the format, whose type is %s.', f.sql_type);
-    END IF;
-
-    IF f.family = 'snowflake' THEN
-        layout := format(', %L', f.layout);
-    END IF;
-    key_sql := format('(r.%I%s)', key_column, ' COLLATE ' || nullif(key_collation::oid, 0)::regcollation);
-    less := format('OPERATOR(%s.<)', operators);
-    range_sql := format('%1$s OPERATOR(%2$s.>=) $1::%3$s AND %1$s %4$s $2::%3$s', key_sql, operators, format_type(column_type, -1), less);
-    time_sql := format('%s.%I(%s(key::%s)::%s%s)', '@extschema@', f.family || '_timestamp', as_id, key_type, id_type, layout);
-    boundary_sql := format('(%s(%s.%I(t%s))::%s)', as_key, '@extschema@', f.family || '_from_timestamp',
-                           CASE f.family WHEN 'typeid' THEN ', prefix' ELSE layout END, key_type);
+    SELECT k.format, k.key_type, k.key_sql, k.less, k.range_sql, k.time_sql, k.boundary_sql
+    INTO format, key_type, key_sql, less, range_sql, time_sql, boundary_sql
+    FROM idgen_internal.time_key(parent, key_column, format, key_collation) k;
 END $function$;
-COMMENT ON FUNCTION idgen_internal.partition_key(regclass, text) IS
-    'checks a partition key against a format, and gives SQL that turns keys into times and back';
+COMMENT ON FUNCTION idgen_internal.partition_key(regclass, text) IS 'time_key() of the column that a table is partitioned by';
 
--- A NULL key is an open end. Without a table, pg_get_expr waits for no lock.
-CREATE FUNCTION idgen_internal.partition_bounds(parent regclass)
+-- A NULL key is an open end, and NULL for `among` stands for all partitions. Without a table, pg_get_expr waits for no lock.
+CREATE FUNCTION idgen_internal.partition_bounds(parent regclass, among regclass[] DEFAULT NULL)
 RETURNS TABLE (partition regclass, is_default boolean, lower_key text, upper_key text)
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $function$
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $function$
     SELECT c.oid::regclass, bounds IS NULL, replace(btrim(nullif(bounds[1], 'MINVALUE'), ''''), '''''', ''''),
            replace(btrim(nullif(bounds[2], 'MAXVALUE'), ''''), '''''', '''')
-    FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid,
+    FROM (SELECT inhrelid FROM pg_inherits WHERE inhparent = parent AND among IS NULL
+          UNION SELECT inhrelid FROM pg_inherits WHERE inhparent = parent AND inhrelid = ANY (among::oid[])) i
+         JOIN pg_class c ON c.oid = i.inhrelid,
          regexp_match(pg_get_expr(c.relpartbound, 0), '^FOR VALUES FROM [(](.*)[)] TO [(](.*)[)]$') bounds
-    WHERE i.inhparent = parent
 $function$;
-COMMENT ON FUNCTION idgen_internal.partition_bounds(regclass) IS 'the keys that bound each partition';
-
--- No sequence is expected to pass this, and most layouts leave it behind within minutes of their epoch.
-CREATE FUNCTION idgen_internal.serial_limit() RETURNS bigint
-LANGUAGE sql IMMUTABLE AS 'SELECT 1099511627776';
-COMMENT ON FUNCTION idgen_internal.serial_limit() IS '2^40, below which a key may come from a sequence';
+COMMENT ON FUNCTION idgen_internal.partition_bounds(regclass, regclass[]) IS 'the keys that bound each partition';
 
 CREATE FUNCTION idgen_internal.starts_minute(key bigint, layout @extschema@.snowflake_layout, last_instant timestamptz)
 RETURNS boolean LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $function$
@@ -126,7 +64,7 @@ DECLARE
     on_boundary boolean;
     is_uncertain boolean;
 BEGIN
-    FOR p IN EXECUTE format('SELECT * FROM idgen_internal.partition_bounds($1) WHERE partition = ANY ($2) OR $2 IS NULL
+    FOR p IN EXECUTE format('SELECT * FROM idgen_internal.partition_bounds($1, $2)
                              ORDER BY is_default, lower_key::%s NULLS FIRST', k.key_type) USING parent, among
     LOOP
         times := '{}';

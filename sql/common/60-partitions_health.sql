@@ -1,10 +1,10 @@
--- The warning of idgen_health() about partitions. It reads only catalogs, so it waits for no lock and needs no rights.
+-- The findings about partitions. They read only catalogs, so they wait for no lock and need no rights.
 
--- NULL if the table has partitions enough: for one more step like its last, or for a week if that is less.
-CREATE FUNCTION idgen_internal.partition_problem(parent regclass, format text, prefix text) RETURNS text
+-- No row if the table has partitions enough: for one more step like its last, or for a week if that is less.
+CREATE FUNCTION idgen_internal.partition_shortage(parent regclass, format text, prefix text)
+RETURNS TABLE (code text, severity text, problem text)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' AS $function$
 DECLARE
-    advice CONSTANT text := '; call idgen_maintain_partitions()';
     present CONSTANT timestamptz := clock_timestamp();
     k record := idgen_internal.partition_key(parent, format);
     last record;
@@ -27,22 +27,23 @@ BEGIN
     $query$, k.key_type, k.boundary_sql, k.less) INTO last USING parent, present, prefix;
 
     IF last.is_found IS NULL AND k.default_partition IS NULL THEN
-        RETURN format('table %s has no partition for new IDs, so inserts fail', parent) || advice;
+        RETURN QUERY SELECT 'partition_missing', 'failure', format('table %s has no partition for new IDs, so inserts fail', parent);
     ELSIF last.is_found IS NULL AND (SELECT count(*) FROM pg_inherits WHERE inhparent = parent) > 1 THEN
-        RETURN format('table %s has no partition for new IDs, so they go to its default partition', parent) || advice;
+        RETURN QUERY SELECT 'default_partition_in_use', 'warning',
+            format('table %s has no partition for new IDs, so they go to its default partition', parent);
     ELSIF k.default_partition IS NULL THEN
         EXECUTE format('SELECT max(t) FILTER (WHERE is_upper), nullif(max(t) - min(t), ''0'')
                         FROM (SELECT %s, is_upper FROM (VALUES ($1, false), ($2, true)) b (key, is_upper)) s (t, is_upper)', k.time_sql)
             INTO ends, length USING last.lower_key, last.upper_key;
         IF ends < present + least(length, '7 days') THEN
-            RETURN format('table %s runs out of partitions at %s UTC', parent, ends::timestamp) || advice;
+            RETURN QUERY SELECT 'partitions_running_out', 'warning',
+                format('table %s runs out of partitions at %s UTC', parent, ends::timestamp);
         END IF;
     END IF;
-    RETURN NULL;
 END $function$;
-COMMENT ON FUNCTION idgen_internal.partition_problem(regclass, text, text) IS 'says when a table runs out of partitions, if soon';
+COMMENT ON FUNCTION idgen_internal.partition_shortage(regclass, text, text) IS 'says when a table runs out of partitions, if soon';
 
-CREATE FUNCTION idgen_internal.partition_problems() RETURNS SETOF text
+CREATE FUNCTION idgen_internal.partition_findings() RETURNS TABLE (code text, severity text, object text, problem text, hint text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     t record;
@@ -60,12 +61,13 @@ BEGIN
     LOOP
         BEGIN
             RETURN QUERY
-            SELECT problem FROM idgen_internal.default_generator(t.parent, t.key_column) g,
-                idgen_internal.partition_problem(t.parent, g.format, coalesce(g.prefix, '')) problem
-            WHERE problem IS NOT NULL AND 'prefix' <> ALL (g.unknown);
+            SELECT s.code, s.severity, t.parent::text, s.problem, 'Call idgen_maintain_partitions(), and schedule that call.'
+            FROM idgen_internal.default_generator(t.parent, t.key_column) g,
+                idgen_internal.partition_shortage(t.parent, g.format, coalesce(g.prefix, '')) s
+            WHERE 'prefix' <> ALL (g.unknown);
         EXCEPTION WHEN OTHERS THEN
             NULL;  -- The table was just dropped, or its partitions are not by time.
         END;
     END LOOP;
 END $function$;
-COMMENT ON FUNCTION idgen_internal.partition_problems() IS 'the tables over an ID key that are about to run out of partitions';
+COMMENT ON FUNCTION idgen_internal.partition_findings() IS 'the tables over an ID key that are about to run out of partitions';
