@@ -9,6 +9,15 @@ CREATE FUNCTION snowflake_nextval(layout snowflake_layout) RETURNS bigint
     AS 'MODULE_PATHNAME', 'idgen_snowflake_nextval_in' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION snowflake_nextval(snowflake_layout) IS 'a new Snowflake ID in the given layout';
 
+-- Rails takes a default for a sequence if it has the word "nextval".
+CREATE FUNCTION idgen_snowflake() RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_snowflake_nextval' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_snowflake() IS 'a new Snowflake ID in the twitter layout';
+
+CREATE FUNCTION idgen_snowflake(layout snowflake_layout) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_snowflake_nextval_in' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_snowflake(snowflake_layout) IS 'a new Snowflake ID in the given layout';
+
 CREATE FUNCTION snowflake_currval(layout snowflake_layout DEFAULT 'twitter') RETURNS bigint
     AS 'MODULE_PATHNAME', 'idgen_snowflake_currval' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION snowflake_currval(snowflake_layout) IS
@@ -43,6 +52,14 @@ COMMENT ON FUNCTION snowflake_make(timestamptz, bigint, bigint, snowflake_layout
 CREATE FUNCTION js53_nextval() RETURNS bigint
     AS 'MODULE_PATHNAME', 'idgen_js53_nextval' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION js53_nextval() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
+
+CREATE FUNCTION idgen_js53() RETURNS bigint
+    AS 'MODULE_PATHNAME', 'idgen_js53_nextval' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_js53() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
+
+CREATE FUNCTION js53_batch(n bigint) RETURNS SETOF bigint
+    AS 'MODULE_PATHNAME', 'idgen_js53_batch' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION js53_batch(bigint) IS 'n new js53 IDs, in increasing order';
 
 CREATE FUNCTION js53_timestamp(id bigint) RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'idgen_js53_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

@@ -1,24 +1,5 @@
 -- The bit layout of a 64-bit ID, and its text. The rules are those of src/core/formats/layout.cpp.
 
--- worker_bits are the node's low bits, if it is split into a datacenter and a worker. The type stays when the schema
--- of the public functions is dropped.
-DO $type$ BEGIN
-    CREATE TYPE idgen_internal.layout AS (epoch_ms bigint, tick_ms integer, time_bits integer, node_bits integer,
-                                          worker_bits integer, sequence_bits integer, sequence_first boolean);
-EXCEPTION WHEN duplicate_object THEN NULL; END $type$;
-
-CREATE FUNCTION idgen_internal.preset(name text) RETURNS idgen_internal.layout IMMUTABLE PARALLEL SAFE
-    RETURN CASE name COLLATE "C"
-        WHEN 'twitter' THEN '(1288834974657,1,41,10,5,12,f)'::idgen_internal.layout
-        WHEN 'instagram' THEN '(1314220021721,1,40,13,0,10,f)'
-        WHEN 'discord' THEN '(1420070400000,1,41,10,5,12,f)'
-        WHEN 'sonyflake' THEN '(1409529600000,10,39,16,0,8,t)'
-        WHEN 'mastodon' THEN '(0,1,47,0,0,16,f)'
-        WHEN 'pgedge' THEN '(1672531200000,1,41,10,0,12,f)'
-        WHEN 'js53' THEN '(1735689600000,1,41,4,0,8,f)'
-        WHEN 'tsid' THEN '(1577836800000,1,41,10,0,12,f)'
-    END;
-
 CREATE FUNCTION idgen_internal.low_bits(bits integer) RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN ~(-1::bigint << bits);
 
@@ -27,6 +8,17 @@ CREATE FUNCTION idgen_internal.max_id(l idgen_internal.layout) RETURNS bigint IM
 
 CREATE FUNCTION idgen_internal.end_ms(l idgen_internal.layout) RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN l.epoch_ms + (l.tick_ms::bigint << l.time_bits);
+
+-- Other layouts can only be read.
+CREATE FUNCTION idgen_internal.can_generate(l idgen_internal.layout) RETURNS boolean IMMUTABLE PARALLEL SAFE
+    RETURN l.tick_ms IN (1, 10) AND l.time_bits <= 48;
+
+CREATE FUNCTION idgen_internal.refuse_to_generate() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    RAISE feature_not_supported USING MESSAGE = 'IDs of this layout can be read, but not generated',
+        HINT = 'To generate IDs, use a layout with a tick of 1ms or 10ms and at most 48 bits of time.';
+END $function$;
 
 -- `tick` counts from the Unix epoch. Every argument must be in its field's range.
 CREATE FUNCTION idgen_internal.pack(l idgen_internal.layout, tick bigint, node bigint, sequence bigint) RETURNS bigint
@@ -61,7 +53,7 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp A
 BEGIN
     RAISE invalid_text_representation USING MESSAGE = format('invalid snowflake_layout: "%s"', idgen_internal.excerpt(input)),
         DETAIL = format('Expected %s, not "%s".', expected, idgen_internal.excerpt(place)),
-        HINT = 'Use twitter, instagram, discord, sonyflake, mastodon, pgedge, js53, tsid, or a description such as '
+        HINT = 'Use a preset such as twitter, discord or js53, or a description such as '
                '''epoch=2025-01-01 time=41 node=10 sequence=12''.';
 END $function$;
 
@@ -98,8 +90,8 @@ BEGIN
             flaw := CASE WHEN l.epoch_ms IS NULL OR l.epoch_ms >= 253402300800000 THEN
                 'an epoch in the years 1970 to 9999, such as 2025-01-01, 2025-01-01T12:00:00Z or Unix milliseconds' END;
         ELSIF key = 'tick' THEN
-            l.tick_ms := CASE value WHEN '1ms' THEN 1 WHEN '10ms' THEN 10 END;
-            flaw := CASE WHEN l.tick_ms IS NULL THEN 'tick=1ms or tick=10ms' END;
+            l.tick_ms := CASE value WHEN '1ms' THEN 1 WHEN '10ms' THEN 10 WHEN '1s' THEN 1000 WHEN '1000ms' THEN 1000 END;
+            flaw := CASE WHEN l.tick_ms IS NULL THEN 'tick=1ms, tick=10ms or tick=1s' END;
         ELSIF key <> ALL ('{time, node, datacenter, worker, sequence}') THEN
             flaw := 'epoch, tick, time, node, datacenter, worker or sequence';
         ELSIF value !~ '^(-0+|0*([0-9]|[1-5][0-9]|6[0-3]))$' THEN
@@ -133,11 +125,12 @@ BEGIN
     l.worker_bits := CASE datacenter_bits WHEN 0 THEN 0 ELSE l.worker_bits END;
     l.sequence_first := l.sequence_first AND l.node_bits > 0;
     flaw := CASE
-        WHEN l.time_bits = 42 AND l.node_bits + l.sequence_bits = 22 THEN
-            'time=41, since a description with 42 bits of time counts the sign bit, which stays zero'
+        WHEN l.time_bits IN (32, 42) AND l.time_bits + l.node_bits + l.sequence_bits = 64 THEN format(
+            'time=%s, since a description with %s bits of time counts the sign bit, which stays zero', l.time_bits - 1, l.time_bits)
         WHEN l.time_bits + l.node_bits + l.sequence_bits > 63 THEN
             'fields that add up to at most 63 bits, which leaves the sign bit zero'
-        WHEN l.time_bits NOT BETWEEN 1 AND 48 THEN '1 to 48 bits of time'
+        WHEN l.time_bits NOT BETWEEN 1 AND CASE l.tick_ms WHEN 1 THEN 52 WHEN 10 THEN 48 ELSE 42 END THEN
+            '1 to 52 bits of time, or at most 48 with tick=10ms and 42 with tick=1s'
         WHEN l.sequence_bits NOT BETWEEN 1 AND 22 THEN '1 to 22 bits of sequence'
         WHEN l.node_bits > 30 THEN 'at most 30 bits of node'
         WHEN l.epoch_ms % l.tick_ms <> 0 THEN 'an epoch that is a multiple of the tick'
@@ -152,19 +145,20 @@ BEGIN
     RETURN coalesce(idgen_internal.preset(input), idgen_internal.read_layout(input));
 END $function$;
 
--- The extension's spelling, in which tsid is a description.
+-- The extension's spelling, in which some presets are descriptions.
 CREATE FUNCTION idgen_internal.layout_text(l idgen_internal.layout) RETURNS text IMMUTABLE STRICT PARALLEL SAFE
     RETURN coalesce(
-        (SELECT name FROM unnest('{twitter, instagram, discord, sonyflake, mastodon, pgedge, js53}'::text[]) name
-         WHERE idgen_internal.preset(name) = l),
-        (SELECT concat_ws(' ', 'epoch=' || replace(epoch, 'T00:00:00.000Z', ''), nullif('tick=' || l.tick_ms || 'ms', 'tick=1ms'),
+        (SELECT name FROM unnest(idgen_internal.presets_that_print_as_names()) name WHERE idgen_internal.preset(name) = l),
+        (SELECT concat_ws(' ', 'epoch=' || replace(epoch, 'T00:00:00.000Z', ''),
+                          CASE l.tick_ms WHEN 10 THEN 'tick=10ms' WHEN 1000 THEN 'tick=1s' END,
                           'time=' || l.time_bits, CASE WHEN l.sequence_first THEN sequence || ' ' || node ELSE node || ' ' || sequence END)
          FROM (SELECT to_char(idgen_internal.instant(l.epoch_ms) AT TIME ZONE interval '0', 'YYYY-MM-DD"T"HH24":"MI":"SS.MS"Z"'),
                       CASE l.worker_bits WHEN 0 THEN 'node=' || l.node_bits
                            ELSE format('datacenter=%s worker=%s', l.node_bits - l.worker_bits, l.worker_bits) END,
                       'sequence=' || l.sequence_bits) term (epoch, node, sequence)));
 
--- The check raises the extension's error for bad text, where a false one would be a check violation.
+-- The check raises the extension's error for bad text, where a false one would be a check violation. Its list is only
+-- a shortcut, which an update leaves as it is.
 CREATE DOMAIN @extschema@.snowflake_layout AS text COLLATE "C" CONSTRAINT snowflake_layout_check CHECK (
     VALUE = ANY ('{twitter, instagram, discord, sonyflake, mastodon, pgedge, js53, tsid}')
     OR (idgen_internal.read_layout(VALUE)).tick_ms > 0);

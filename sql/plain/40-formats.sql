@@ -1,4 +1,38 @@
--- The table of this edition's formats, which partitioning reads.
+-- What works on any format.
+
+-- The name of the row of format_table() that a `format` argument stands for, or else "custom" and the layout.
+CREATE FUNCTION idgen_internal.find_format(format text, OUT row_name text, OUT l idgen_internal.layout)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    wanted CONSTANT text COLLATE "C" := lower(btrim(format COLLATE "C", E' \t\n\x0b\f\r'));
+BEGIN
+    SELECT name INTO row_name FROM idgen_internal.format_table() WHERE name = wanted AND in_plain_edition;
+    IF FOUND OR format IS NULL THEN
+        RETURN;
+    ELSIF idgen_internal.preset(wanted) IS NULL AND strpos(wanted, '=') = 0 THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('unknown ID format "%s"', idgen_internal.excerpt(format)),
+            HINT = (SELECT format('The plain-SQL edition has %s, and descriptions of layouts.', string_agg(name, ', '))
+                    FROM idgen_internal.format_table() WHERE in_plain_edition);
+    END IF;
+    l := idgen_internal.layout_of(format);
+    row_name := coalesce((SELECT name FROM idgen_internal.format_table() WHERE idgen_internal.preset(name) = l
+                          OR idgen_internal.preset(layout) = l), 'custom');
+END $function$;
+
+CREATE FUNCTION idgen_internal.format_traits(format text,
+    OUT name text, OUT scope text, OUT generation text, OUT takes_prefix boolean, OUT may_lack_time boolean,
+    OUT generators text, OUT in_plain_edition boolean)
+RETURNS SETOF record LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    wanted CONSTANT record := idgen_internal.find_format(format);
+BEGIN
+    RETURN QUERY
+    SELECT t.name, t.scope, t.generation, t.takes_prefix, t.may_lack_time, t.generators, t.in_plain_edition
+    FROM idgen_internal.format_table() t WHERE format IS NULL OR t.name = wanted.row_name
+    UNION ALL
+    SELECT 'custom', 'node', CASE WHEN idgen_internal.can_generate(wanted.l) THEN 'sequenced' ELSE 'never' END, false, false, '', true
+    WHERE wanted.row_name = 'custom';
+END $function$;
 
 CREATE FUNCTION @extschema@.idgen_describe_format(format text,
     OUT name text, OUT bits integer, OUT sql_type text, OUT first_instant timestamptz,
@@ -6,34 +40,23 @@ CREATE FUNCTION @extschema@.idgen_describe_format(format text,
     OUT family text, OUT layout @extschema@.snowflake_layout, OUT text_sorts boolean)
 RETURNS SETOF record LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    names CONSTANT text[] := '{snowflake, instagram, discord, sonyflake, mastodon, pgedge, js53, uuid_v7, ulid, typeid, tsid}';
-    wanted text COLLATE "C" := lower(btrim(format COLLATE "C", E' \t\n\x0b\f\r'));
-    l idgen_internal.layout;
+    wanted CONSTANT record := idgen_internal.find_format(format);
+    l idgen_internal.layout := wanted.l;
+    f record;
 BEGIN
-    IF wanted = 'twitter' OR strpos(wanted, '=') > 0 THEN
-        l := idgen_internal.layout_of(format);
-        wanted := coalesce((SELECT n FROM unnest(names) n WHERE idgen_internal.preset(replace(n, 'snowflake', 'twitter')) = l), 'custom');
-    ELSIF wanted <> ALL (names) THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('unknown ID format "%s"', idgen_internal.excerpt(format)),
-            HINT = format('The plain-SQL edition has %s, and descriptions of layouts.', array_to_string(names, ', '));
-    END IF;
-
-    FOREACH name IN ARRAY CASE WHEN wanted IS NULL THEN names ELSE ARRAY[wanted] END LOOP
-        text_sorts := name IN ('uuid_v7', 'ulid', 'typeid');
-        family := CASE WHEN text_sorts OR name IN ('instagram', 'js53') THEN name ELSE 'snowflake' END;
-        IF text_sorts THEN
-            SELECT 128, CASE name WHEN 'uuid_v7' THEN 'uuid' WHEN 'typeid' THEN 'text' ELSE 'ulid' END, 'epoch',
-                   idgen_internal.instant(idgen_internal.low_bits(48)), NULL, 'by the clock', 1, NULL
-            INTO bits, sql_type, first_instant, last_instant, ids_per_ms, ordering, tick_ms, layout;
-        ELSE
-            l := coalesce(idgen_internal.preset(replace(name, 'snowflake', 'twitter')), l);
-            SELECT l.time_bits + l.node_bits + l.sequence_bits, 'bigint', idgen_internal.instant(l.epoch_ms),
-                   idgen_internal.instant(idgen_internal.end_ms(l) - l.tick_ms), (1 << l.sequence_bits)::float8 / l.tick_ms,
-                   'increasing per ' || CASE name WHEN 'instagram' THEN 'shard' WHEN 'mastodon' THEN 'server' ELSE 'node' END,
-                   l.tick_ms, idgen_internal.layout_text(l)
-            INTO bits, sql_type, first_instant, last_instant, ids_per_ms, ordering, tick_ms, layout;
-        END IF;
-        RETURN NEXT;
+    FOR f IN
+        SELECT t.name, t.bits, t.sql_type, t.first_ms, t.last_ms, t.tick_ms, t.family, t.layout, t.text_sorts, t.scope
+        FROM idgen_internal.format_table() t WHERE t.in_plain_edition AND t.name = coalesce(wanted.row_name, t.name)
+        UNION ALL
+        SELECT 'custom', l.time_bits + l.node_bits + l.sequence_bits, 'bigint', l.epoch_ms, idgen_internal.end_ms(l) - l.tick_ms,
+               l.tick_ms, 'snowflake', idgen_internal.layout_text(l), false, 'node'
+        WHERE wanted.row_name = 'custom'
+    LOOP
+        l := idgen_internal.layout_of(f.layout);
+        RETURN QUERY SELECT f.name, f.bits, f.sql_type, idgen_internal.instant(f.first_ms), idgen_internal.instant(f.last_ms),
+            CASE WHEN idgen_internal.can_generate(l) THEN (1 << l.sequence_bits)::float8 / l.tick_ms END,
+            CASE WHEN f.layout IS NULL THEN 'by the clock' ELSE 'increasing per ' || f.scope END,
+            f.tick_ms, f.family, f.layout::@extschema@.snowflake_layout, f.text_sorts;
     END LOOP;
 END $function$;
 COMMENT ON FUNCTION @extschema@.idgen_describe_format(text) IS 'what is known of a format or a layout; of every format for NULL';

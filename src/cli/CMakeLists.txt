@@ -1,4 +1,5 @@
-add_executable(idgen-cli arguments.cpp generate.cpp inspect.cpp main.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(idgen-cli ${sources})
 set_target_properties(idgen-cli PROPERTIES OUTPUT_NAME idgen)
 target_compile_options(idgen-cli PRIVATE ${IDGEN_WARNINGS})
 target_link_libraries(idgen-cli PRIVATE idgen::core)

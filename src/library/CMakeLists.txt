@@ -12,8 +12,10 @@ target_compile_features(idgen_core PUBLIC cxx_std_20)
 target_compile_options(idgen_core PRIVATE ${IDGEN_WARNINGS})
 target_include_directories(idgen_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 # libpq is not linked: a program loads it when it first asks for a lease.
+find_path(IDGEN_LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED
+          DOC "Where libpq's header is: install libpq-dev")
+target_include_directories(idgen_core SYSTEM PRIVATE ${IDGEN_LIBPQ_INCLUDE_DIR})
 target_link_libraries(idgen_core PRIVATE OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
-include(released_headers.cmake)
 
 if(IDGEN_INSTALL)
     include(CMakePackageConfigHelpers)
@@ -33,6 +35,5 @@ if(IDGEN_INSTALL)
             DESTINATION ${package_directory})
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/idgen.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
     install(FILES ../idgen/idgen.hpp DESTINATION ${header_directory})
-    install(DIRECTORY ../core ../library ${forwarders}/install/ DESTINATION ${header_directory}
-            FILES_MATCHING PATTERN *.hpp)
+    install(DIRECTORY ../core ../library DESTINATION ${header_directory} FILES_MATCHING PATTERN *.hpp)
 endif()

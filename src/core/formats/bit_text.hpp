@@ -32,6 +32,13 @@ public:
     constexpr char digit(std::size_t value) const { return digits_[value]; }
     constexpr std::uint8_t value(char digit) const { return values_[static_cast<unsigned char>(digit)]; }
 
+    // Whether nothing but digits() is accepted: no other case, and no look-alike.
+    constexpr bool has_one_spelling() const {
+        return values_.size() -
+                   static_cast<std::size_t>(std::count(values_.begin(), values_.end(), kNoDigit)) ==
+               size();
+    }
+
     // The error for the first character of `text` that is no digit, if there is one.
     constexpr std::optional<TextError> check(std::string_view text) const {
         for (std::size_t i = 0; i < text.size(); ++i) {

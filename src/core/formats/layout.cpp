@@ -40,7 +40,10 @@ Parsed<std::int64_t> read_value(Key key, std::string_view text, std::string_view
         if (equal_ignoring_case(text, "1ms") || equal_ignoring_case(text, "10ms")) {
             return text.size() == 3 ? 1 : 10;
         }
-        return wrong(term, "tick=1ms or tick=10ms");
+        if (equal_ignoring_case(text, "1s") || equal_ignoring_case(text, "1000ms")) {
+            return Layout::kTickOfSeconds;
+        }
+        return wrong(term, "tick=1ms, tick=10ms or tick=1s");
     }
     if (const auto bits = read_number(text); bits && *bits >= 0 && *bits <= 63) {
         return *bits;
@@ -139,11 +142,14 @@ const char* Layout::flaw() const {
     if (bits() == 64 && time_bits == 42) {
         return "time=41, since a description with 42 bits of time counts the sign bit, which stays zero";
     }
+    if (bits() == 64 && time_bits == 32) {
+        return "time=31, since a description with 32 bits of time counts the sign bit, which stays zero";
+    }
     if (bits() > 63) {
         return "fields that add up to at most 63 bits, which leaves the sign bit zero";
     }
-    if (time_bits < 1 || time_bits > kMaxTimeBits) {
-        return "1 to 48 bits of time";
+    if (time_bits < 1 || time_bits > 52 || time().ticks > kLongestSpanMs / time().tick_ms) {
+        return "1 to 52 bits of time, or at most 48 with tick=10ms and 42 with tick=1s";
     }
     if (sequence_bits < 1 || sequence_bits > kMaxSequenceBits) {
         return "1 to 22 bits of sequence";
@@ -157,8 +163,8 @@ const char* Layout::flaw() const {
     if (epoch_ms < 0 || epoch_ms >= kYear10000) {
         return "an epoch in the years 1970 to 9999";
     }
-    if ((tick_ms != 1 && tick_ms != 10) || epoch_ms % tick_ms != 0) {
-        return "a tick of 1ms or 10ms, and an epoch that is a multiple of it";
+    if ((tick_ms != 1 && tick_ms != 10 && tick_ms != kTickOfSeconds) || epoch_ms % time().tick_ms != 0) {
+        return "a tick of 1ms, 10ms or 1s, and an epoch that is a multiple of it";
     }
     return nullptr;
 }
@@ -180,7 +186,8 @@ std::string Layout::to_text() const {
                                  ? term(kDatacenter, node_bits - worker_bits) + term(kWorker, worker_bits)
                                  : term(kNode, node_bits);
     const std::string sequence = term(kSequence, sequence_bits);
-    return "epoch=" + epoch + (tick_ms == 1 ? "" : term(kTick, tick_ms) + "ms") + term(kTime, time_bits) +
+    const char* tick = tick_ms == kTickOfSeconds ? " tick=1s" : tick_ms == 10 ? " tick=10ms" : "";
+    return "epoch=" + epoch + tick + term(kTime, time_bits) +
            (sequence_first ? sequence + node : node + sequence);
 }
 

@@ -14,12 +14,14 @@ namespace idgen {
 
 // These 16 bytes are also how the SQL type snowflake_layout is stored, so they must never move.
 struct Layout {
-    static constexpr unsigned kMaxTimeBits = 48;      // keeps every time within timestamptz
-    static constexpr unsigned kMaxNodeBits = 30;      // keeps every node within an integer setting
-    static constexpr unsigned kMaxSequenceBits = 22;  // leaves a lane 42 bits for Unix ticks
+    static constexpr unsigned kMaxTimeBits = 48;               // of a layout that can be generated
+    static constexpr unsigned kMaxNodeBits = 30;               // keeps every node within an integer setting
+    static constexpr unsigned kMaxSequenceBits = 22;           // leaves a lane 42 bits for Unix ticks
+    static constexpr UnixMs kLongestSpanMs = UnixMs{1} << 52;  // keeps every time within timestamptz
+    static constexpr std::uint8_t kTickOfSeconds = 0;
 
     UnixMs epoch_ms = 1'288'834'974'657;
-    std::uint8_t tick_ms = 1;
+    std::uint8_t tick_ms = 1;  // 1, 10 or kTickOfSeconds. Unless can_generate(), use time().tick_ms.
     std::uint8_t time_bits = 41;
     std::uint8_t node_bits = 10;
     std::uint8_t worker_bits = 0;  // the node's low bits, if it is split into a datacenter and a worker
@@ -30,7 +32,11 @@ struct Layout {
     constexpr bool operator==(const Layout&) const = default;
 
     constexpr unsigned bits() const { return unsigned{time_bits} + node_bits + sequence_bits; }
-    constexpr TimeRange time() const { return {epoch_ms, tick_ms, std::int64_t{1} << time_bits}; }
+    constexpr TimeRange time() const {
+        return {epoch_ms, tick_ms == kTickOfSeconds ? 1000 : tick_ms, std::int64_t{1} << time_bits};
+    }
+    // Other layouts can only be read.
+    constexpr bool can_generate() const { return tick_ms != kTickOfSeconds && time_bits <= kMaxTimeBits; }
     constexpr std::int64_t max_id() const { return static_cast<std::int64_t>(low_bits(bits())); }
     constexpr std::uint32_t max_node() const { return static_cast<std::uint32_t>(low_bits(node_bits)); }
     constexpr std::uint32_t max_sequence() const {
@@ -99,6 +105,18 @@ inline constexpr Layout kMastodon{.epoch_ms = 0, .time_bits = 47, .node_bits = 0
 inline constexpr Layout kPgEdge{.epoch_ms = 1'672'531'200'000};
 inline constexpr Layout kTsid{.epoch_ms = 1'577'836'800'000};
 inline constexpr Layout kJs53{.epoch_ms = 1'735'689'600'000, .node_bits = 4, .sequence_bits = 8};
+inline constexpr Layout kLinkedIn{.epoch_ms = 0};
+// TikTok's and Frostflake's 32nd time bit is the sign bit. TikTok does not say how it divides the other 32.
+inline constexpr Layout kTikTok{
+    .epoch_ms = 0, .tick_ms = Layout::kTickOfSeconds, .time_bits = 31, .node_bits = 10, .sequence_bits = 22};
+inline constexpr Layout kFrostflake{.epoch_ms = 0,
+                                    .tick_ms = Layout::kTickOfSeconds,
+                                    .time_bits = 31,
+                                    .node_bits = 11,
+                                    .sequence_bits = 21,
+                                    .sequence_first = true};
+inline constexpr Layout kYitter{
+    .epoch_ms = 1'582'136'402'000, .time_bits = 51, .node_bits = 6, .sequence_bits = 6};
 
 struct Preset {
     std::string_view name;
@@ -108,9 +126,18 @@ struct Preset {
 };
 
 inline constexpr std::array kPresets{
-    Preset{"twitter", kTwitter},     Preset{"instagram", kInstagram}, Preset{"discord", kDiscord},
-    Preset{"sonyflake", kSonyflake}, Preset{"mastodon", kMastodon},   Preset{"pgedge", kPgEdge},
-    Preset{"js53", kJs53},           Preset{"tsid", kTsid, false},
+    Preset{"twitter", kTwitter},
+    Preset{"instagram", kInstagram},
+    Preset{"discord", kDiscord},
+    Preset{"sonyflake", kSonyflake},
+    Preset{"mastodon", kMastodon},
+    Preset{"pgedge", kPgEdge},
+    Preset{"js53", kJs53},
+    Preset{"tsid", kTsid, false},
+    Preset{"linkedin", kLinkedIn, false},
+    Preset{"tiktok", kTikTok, false},
+    Preset{"frostflake", kFrostflake, false},
+    Preset{"yitter", kYitter, false},
 };
 
 }  // namespace idgen

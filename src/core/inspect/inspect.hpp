@@ -17,6 +17,11 @@ enum class Credibility {
 
 Credibility credibility(const Reading& reading, UnixMs now);
 
+// Formats that can be inspected, but not generated.
+inline constexpr std::array kReadOnlyFormats{
+    uuid_format("uuid_v1"), uuid_format("uuid_v2"), uuid_format("uuid_v3"), uuid_format("uuid_v5"),
+    uuid_format("uuid_v6"), uuid_format("uuid_v8"), uuid_format("uuid")};
+
 // Like find_format, but also knows kReadOnlyFormats.
 Parsed<Format> find_readable_format(std::string_view text);
 

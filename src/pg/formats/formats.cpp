@@ -15,7 +15,7 @@ Column instant_column(UnixMs time) {
     return time < kTimestampEndMs ? time_datum(time) : TimestampTzGetDatum(DT_NOEND);
 }
 
-Datum format_row(TupleDesc type, const Format& format) {
+Datum description_row(TupleDesc type, const Format& format) {
     const std::optional<TimeRange>& time = format.time;
     return row_datum(
         type,
@@ -25,6 +25,29 @@ Datum format_row(TupleDesc type, const Format& format) {
          time ? Int32GetDatum(static_cast<int32>(time->tick_ms)) : Column{},
          format.family.empty() ? Column{} : text_datum(format.family),
          format.layout ? fixed_datum(*format.layout) : Column{}, BoolGetDatum(format.text_sorts)});
+}
+
+Datum traits_row(TupleDesc type, const Format& format) {
+    constexpr std::array kScopes{"node", "shard", "server", "none"};
+    constexpr std::array kGenerations{"sequenced", "tailed", "random", "never"};
+    return row_datum(type,
+                     {text_datum(format.name), text_datum(kScopes[static_cast<std::size_t>(format.scope)]),
+                      text_datum(kGenerations[static_cast<std::size_t>(format.generation)]),
+                      BoolGetDatum(format.takes_prefix), BoolGetDatum(format.may_lack_time),
+                      text_datum(format.generators), BoolGetDatum(format.in_plain_edition)});
+}
+
+// A row for the format in the first argument, or for every format if that is NULL.
+Datum format_rows(FunctionCallInfo fcinfo, Datum (*row)(TupleDesc, const Format&)) {
+    const bool all = PG_ARGISNULL(0);
+    return set_result(
+        fcinfo, [&] { return result_type(fcinfo); },
+        [&](TupleDesc type, std::uint64_t index) -> std::optional<Datum> {
+            if (index >= (all ? kFormats.size() : 1)) {
+                return std::nullopt;
+            }
+            return row(type, all ? kFormats[index] : format_argument(fcinfo, 0));
+        });
 }
 
 }  // namespace
@@ -46,14 +69,27 @@ Format format_argument(FunctionCallInfo fcinfo, int index, Parsed<Format> (*find
 }
 
 IDGEN_FUNCTION(describe_format) {
-    const bool all = PG_ARGISNULL(0);
+    return format_rows(fcinfo, description_row);
+}
+
+IDGEN_FUNCTION(format_traits) {
+    return format_rows(fcinfo, traits_row);
+}
+
+IDGEN_FUNCTION(layout_presets) {
     return set_result(
         fcinfo, [&] { return result_type(fcinfo); },
         [&](TupleDesc type, std::uint64_t index) -> std::optional<Datum> {
-            if (index >= (all ? kFormats.size() : 1)) {
+            if (index >= kPresets.size()) {
                 return std::nullopt;
             }
-            return format_row(type, all ? kFormats[index] : format_argument(fcinfo, 0));
+            const Layout& layout = kPresets[index].layout;
+            return row_datum(
+                type,
+                {text_datum(kPresets[index].name), fixed_datum(layout), Int64GetDatum(layout.epoch_ms),
+                 Int32GetDatum(static_cast<int32>(layout.time().tick_ms)), integer_datum(layout.time_bits),
+                 integer_datum(layout.node_bits), integer_datum(layout.worker_bits),
+                 integer_datum(layout.sequence_bits), BoolGetDatum(layout.sequence_first)});
         });
 }
 

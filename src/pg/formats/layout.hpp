@@ -9,8 +9,19 @@ namespace idgen::pg {
 
 inline constexpr Syntax kLayoutSyntax{
     "snowflake_layout",
-    "Use twitter, instagram, discord, sonyflake, mastodon, pgedge, js53, tsid, or a description such as "
+    "Use a preset such as twitter, discord or js53, or a description such as "
     "'epoch=2025-01-01 time=41 node=10 sequence=12'."};
+
+// Every generator calls this before it takes a layout.
+inline const Layout& generated_layout(const Layout& layout) {
+    if (!layout.can_generate()) [[unlikely]] {
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("IDs of this layout can be read, but not generated"),
+            errhint("To generate IDs, use a layout with a tick of 1ms or 10ms and at most 48 bits of time."));
+    }
+    return layout;
+}
 
 inline std::int64_t id_in_range(std::int64_t id, const Layout& layout) {
     if (!layout.holds(id)) [[unlikely]] {

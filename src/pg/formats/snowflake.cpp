@@ -75,6 +75,7 @@ Snowflake& Snowflake::look_up(const Layout& layout) {
     if (layout == kTwitter || layout == kJs53) {
         return layout == kTwitter ? twitter : js53;
     }
+    generated_layout(layout);
     static HTAB* others = nullptr;
     if (others == nullptr) {
         HASHCTL options{};
@@ -113,6 +114,17 @@ Datum parse(FunctionCallInfo fcinfo, const Layout& layout) {
                         integer_datum(layout.node_of(id)), integer_datum(layout.sequence_of(id)));
 }
 
+Datum batch(FunctionCallInfo fcinfo, const Layout& layout) {
+    return set_result(
+        fcinfo, [&] { return count_argument(fcinfo, 0); },
+        [&](std::uint64_t count, std::uint64_t index) -> std::optional<Datum> {
+            if (index >= count) {
+                return std::nullopt;
+            }
+            return Int64GetDatum(Snowflake::of(layout).next());
+        });
+}
+
 Datum next_as_text(const Format& format) {
     return decimal_datum(Snowflake::of(*format.layout).next());
 }
@@ -135,18 +147,11 @@ IDGEN_FUNCTION(snowflake_currval) {
 }
 
 IDGEN_FUNCTION(snowflake_batch) {
-    return set_result(
-        fcinfo, [&] { return count_argument(fcinfo, 0); },
-        [&](std::uint64_t count, std::uint64_t index) -> std::optional<Datum> {
-            if (index >= count) {
-                return std::nullopt;
-            }
-            return Int64GetDatum(Snowflake::of(layout_argument(fcinfo, 1)).next());
-        });
+    return batch(fcinfo, layout_argument(fcinfo, 1));
 }
 
 IDGEN_FUNCTION(snowflake_at) {
-    const auto layout = fixed_argument<Layout>(fcinfo, 1);
+    const Layout layout = generated_layout(layout_argument(fcinfo, 1));
     return backdated_id(fcinfo, format_index(layout), BackdatedSpace::of_spare_node(layout));
 }
 
@@ -168,6 +173,10 @@ IDGEN_FUNCTION(snowflake_make) {
 
 IDGEN_FUNCTION(js53_nextval) {
     PG_RETURN_INT64(js53.next(kJs53));
+}
+
+IDGEN_FUNCTION(js53_batch) {
+    return batch(fcinfo, kJs53);
 }
 
 IDGEN_FUNCTION(js53_timestamp) {
