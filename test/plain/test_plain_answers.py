@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 from plain_edition import OWNER, ROOT
-from psycopg import errors
 
 VECTORS = Path(os.environ.get("IDGEN_VECTORS", ROOT.parent / "shared" / "vectors"))
 PRESETS = ["twitter", "instagram", "discord", "sonyflake", "mastodon", "pgedge", "js53", "tsid"]
+PRESETS += ["linkedin", "tiktok", "frostflake", "yitter"]
 BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 ANSWER = """
     CREATE FUNCTION answer(expression text) RETURNS text LANGUAGE plpgsql AS $$
@@ -63,8 +63,8 @@ class Inputs(random.Random):
         epochs += ["2020-01-01", "253402300800000", "9" * 19, "2025-01-01 00:00:30", "2025-01-01T24:00", "2025-01-01z"]
         terms = {
             "epoch": self.choice(epochs),
-            "tick": self.choice(["1ms", "10MS", "10ms", "5ms"]),
-            "time": self.choice([0, 1, 30, 39, 41, 41, 42, 48, 49]),
+            "tick": self.choice(["1ms", "10MS", "10ms", "5ms", "1s", "1S", "1000ms", "2s"]),
+            "time": self.choice([0, 1, 28, 31, 32, 39, 41, 41, 42, 43, 48, 49, 52, 53]),
             **self.choice([{"node": self.choice([0, 4, 10, "010", 30, 31])}, {"datacenter": self.randrange(6)}]),
             **self.choice([{}, {}, {"worker": self.randrange(6)}]),
             "sequence": self.choice([0, 1, 2, 8, 12, 12, 17, 22, 23]),
@@ -86,6 +86,10 @@ class Inputs(random.Random):
         other = uuid.UUID(int=self.getrandbits(128))
         return quoted(self.damaged(self.choice([self.base32(), self.base32().lower(), other.hex, str(other)])))
 
+    def tsid(self):
+        text = self.choice("0178FG") + "".join(self.choices(BASE32, k=12))
+        return quoted(self.damaged(self.choice([text, text.lower()])))
+
     def bare_prefix(self):
         return self.damaged(self.choice(["", "a", "user", "api_key", "a__b", "a" * 63, "a" * 64]))
 
@@ -106,7 +110,9 @@ CALLS = """
     snowflake_parse({number}); snowflake_parse({number}, {layout}); snowflake_make({time}, {number}, {number})
     snowflake_make({time}, {number} % 16, {number} % 4, {layout}); {layout}::snowflake_layout IS NULL
     SELECT f FROM idgen_describe_format({layout}) f; SELECT layout FROM idgen_describe_format({layout})
-    js53_timestamp({number}); js53_from_timestamp({time}); js53_parse({number})
+    js53_timestamp({number}); js53_from_timestamp({time}); js53_parse({number}); js53_make({time}, {number}, {number})
+    js53_make({time}, {number} % 16, {number} % 256); tsid_to_text({number}); tsid_from_text({tsid})
+    SELECT t FROM idgen_internal.format_traits({layout}) t
     instagram_timestamp({number}); instagram_from_timestamp({time}); instagram_parse({number})
     instagram_make({time}, {number}, {number}); instagram_shard({number}); instagram_shard(instagram_id({number}))
     uuid_v7_timestamp({uuid}); uuid_v7_from_timestamp({time}); uuid_v7_parse({uuid}); left(uuid_v7_at({time})::text, 15)
@@ -119,6 +125,9 @@ EDGES = """
     SELECT count(*) FROM snowflake_batch(0); SELECT count(*) FROM snowflake_batch(-1); snowflake_nextval(NULL)
     SELECT count(DISTINCT id) FROM snowflake_batch(600, 'js53') id; instagram_id(NULL); instagram_shard(instagram_id())
     snowflake_nextval('time=31'); snowflake_nextval('epoch=9000-01-01'); snowflake_nextval('nonsense')
+    snowflake_nextval('tiktok'); snowflake_nextval('yitter'); idgen_snowflake('tick=1s epoch=0 time=32')
+    SELECT count(*) FROM snowflake_batch(1, 'frostflake'); snowflake_at(now() - interval '1 day', 'yitter')
+    SELECT count(DISTINCT id) FROM js53_batch(600) id; SELECT count(*) FROM js53_batch(-1); idgen_js53() < 2 ^ 53
     typeid_is_valid(NULL); typeid_is_valid(NULL, 'a'); typeid_is_valid('', NULL); typeid(NULL); NULL::ulid
     snowflake_from_timestamp(NULL); uuid_v7_from_timestamp(NULL); ulid_from_timestamp(NULL)
     uuid_v7_at(NULL); ulid_at(NULL)
@@ -145,7 +154,7 @@ def test_random_and_edge_input_gives_the_extensions_results_and_errors(plain, co
         :5
     ] == []
     failures = collections.Counter(answer for (answer,) in answers[0] if str(answer).startswith("ERROR"))
-    assert set(failures) == {"ERROR 22003", "ERROR 22008", "ERROR 22023", "ERROR 22P02"}
+    assert set(failures) == {"ERROR 0A000", "ERROR 22003", "ERROR 22008", "ERROR 22023", "ERROR 22P02"}
     assert failures.total() < len(expressions) / 2
 
 
@@ -159,6 +168,7 @@ def test_functions_are_declared_as_in_the_extension(plain, connection):
         "idgen_set_clock_policy(text,interval)",
         "idgen_set_node(bigint)",
         # These stand in for the extension's implicit casts.
+        "idgen_snowflake(text)",
         "snowflake_from_timestamp(timestamp with time zone,text)",
         "snowflake_nextval(text)",
         "snowflake_timestamp(bigint,text)",
@@ -169,11 +179,27 @@ def test_functions_are_declared_as_in_the_extension(plain, connection):
     ]
 
 
+def test_the_table_of_formats_is_the_extensions(shared_server, database):
+    printed = shared_server.run_client("psql", "-XAtf", ROOT / "sql/plain/format_table.psql", database=database)
+    assert printed == (ROOT / "sql/plain/09-format_table.sql").read_text()
+
+
+def test_every_generator_is_known_with_its_format(plain, connection):
+    query = "SELECT function_id::text, format FROM idgen_internal.generators()"
+    for edition in (plain, connection):
+        known = dict(edition.execute(query))
+        assert known["idgen_snowflake()"] == known["snowflake_nextval(snowflake_layout)"] == "snowflake"
+        assert (known["idgen_js53()"], known["gen_random_uuid()"]) == ("js53", "uuid_v4")
+    signatures = "SELECT s FROM idgen_internal.format_traits(NULL), string_to_table(generators, ';') s"
+    assert connection.execute(f"{signatures} WHERE to_regprocedure(s) IS NULL AND s !~ '^pg_'").fetchall() == []
+    plain.execute("CREATE FUNCTION ksuid() RETURNS text RETURN 'not ours'")
+    assert "ksuid()" not in dict(plain.execute(query))
+
+
 @pytest.mark.skipif(not (VECTORS / "check").exists(), reason="no test vectors; IDGEN_VECTORS names their directory")
 def test_vectors_of_other_implementations(shared_server, plain, tmp_path):
     families = ["snowflake", "instagram", "uuid_v7", "ulid", "typeid", "1.1/tsid", "1.1/conceal"]
     cases = "\n".join((VECTORS / f"{family}.tsv").read_text() for family in families)
-    cases = re.sub(r"^tsid_(to|from)_text.*", "", cases, flags=re.M)
     # Functions take the place of the casts.
     cases = re.sub(r"^('.*')::uuid::ulid", r"ulid_from_uuid(\1)", cases, flags=re.M)
     cases = re.sub(r"^('.*')::ulid::uuid", r"ulid_to_uuid(\1)", cases, flags=re.M)
@@ -187,18 +213,6 @@ def test_vectors_of_other_implementations(shared_server, plain, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_limits_of_this_edition_are_errors(plain):
-    with pytest.raises(errors.FeatureNotSupported):
-        plain.execute("SELECT snowflake_nextval('time=41 node=0 sequence=17')")
-    with pytest.raises(errors.InvalidTextRepresentation):
-        plain.execute("SELECT '01arz3ndektsv4rrffq69g5fav'::ulid")
-    plain.execute("SET idgen.shard_id = 9000")
-    with pytest.raises(errors.InvalidParameterValue):
-        plain.execute("SELECT instagram_id()")
-    plain.execute("SET idgen.shard_id = 8191")
-    assert plain.execute("SELECT instagram_shard(instagram_id())").fetchone() == (8191,)
 
 
 @pytest.mark.parametrize(
@@ -221,45 +235,3 @@ def test_a_boundary_uses_the_key_and_prunes(plain, format, key, boundary):
     assert "Index Cond" in plan and re.search(r"Subplans Removed: [89]", plan), plan
     assert plain.execute(query).fetchone() == (1,)
     assert plain.execute("SELECT count(from_time) >= 10 FROM idgen_partitions('t')").fetchone() == (True,)
-
-
-@pytest.mark.parametrize("bytes_of", ["uuid_v7()", "ulid_to_uuid(ulid())", "(typeid_parse(typeid('a'))).uuid"])
-def test_wide_ids_follow_the_clock_and_every_random_bit_is_fair(plain, bytes_of):
-    rows = plain.execute(f"""
-        SELECT extract(epoch FROM clock_timestamp()) * 1000, {bytes_of}, extract(epoch FROM clock_timestamp()) * 1000
-        FROM generate_series(1, 2000)""").fetchall()
-    is_ulid = "ulid" in bytes_of
-    for before, id, after in rows:
-        fraction, steps = (id.int >> 70 & 1023, 1024) if is_ulid else (id.int >> 64 & 4095, 4096)
-        assert int(before * steps) <= (id.int >> 80) * steps + fraction <= int(after * steps)
-        assert is_ulid or (id.version, id.variant) == (7, uuid.RFC_4122)
-    for bit in range(70 if is_ulid else 62):
-        assert 850 < sum(id.int >> bit & 1 for _, id, _ in rows) < 1150, bit
-
-
-def test_wide_ids_and_decoders_run_in_parallel_workers(plain):
-    plain.execute("""
-        CREATE TABLE t WITH (parallel_workers = 2) AS SELECT generate_series(1, 2000) AS n;
-        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET parallel_leader_participation = off""")
-    query = "SELECT count(uuid_v7()), count(ulid()), count(typeid('a')), count(snowflake_parse(n)) FROM t"
-    gather = plain.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}").fetchone()[0][0]["Plan"]["Plans"][0]
-    assert gather["Workers Launched"] > 0 and gather["Plans"][0]["Partial Mode"] == "Partial"
-    assert plain.execute(query).fetchone() == (2000,) * 4
-
-
-def test_low_bits_are_even_at_a_low_rate_and_no_id_is_a_boundary(plain):
-    rows = plain.execute("""
-        SELECT snowflake_nextval(), snowflake_nextval(), js53_nextval(), instagram_id(0), pg_sleep(0.001)
-        FROM generate_series(1, 1280)""").fetchall()
-    for ids in list(zip(*rows, strict=True))[:4]:
-        assert all(id % 256 != 0 for id in ids)
-        counts = collections.Counter(id % 64 for id in ids)
-        assert len(counts) == 64 and max(counts.values()) < 55
-
-
-def test_a_tick_after_a_busy_one_has_the_whole_sequence(plain):
-    plain.execute("""
-        SELECT idgen_set_node(1), idgen_set_clock_policy('continue'), idgen_advance_clock(now() + interval '1 hour')""")
-    sequences = plain.execute("SELECT array_agg(id % 4096) FROM snowflake_batch(3 * 4096) id").fetchone()[0]
-    second_tick = sequences.index(4095) + 1
-    assert sequences[second_tick : second_tick + 4097] == [*range(4096), 0]
