@@ -17,11 +17,6 @@ BEGIN
     LOOP
         EXECUTE format('CREATE SEQUENCE %s MINVALUE 0', lane);
         lanes := lanes || format('%L::regclass', lane);
-        BEGIN
-            PERFORM pg_extension_config_dump(lane::regclass, '');  -- Under pg_tle, a dump would leave it out.
-        EXCEPTION WHEN feature_not_supported THEN
-            NULL;
-        END;
     END LOOP;
     EXECUTE format('CREATE FUNCTION idgen_internal.lanes() RETURNS regclass[] IMMUTABLE RETURN ARRAY[%s]',
                    array_to_string(lanes, ', '));
@@ -41,3 +36,18 @@ CREATE FUNCTION idgen_internal.release() RETURNS text STABLE PARALLEL SAFE RETUR
 CREATE FUNCTION @extschema@.idgen_version() RETURNS text STABLE STRICT PARALLEL SAFE
     RETURN idgen_internal.release() || ' sql';
 COMMENT ON FUNCTION @extschema@.idgen_version() IS 'the release that is installed, followed by "sql"';
+
+-- Drops the internal routines that the installer has not written yet, but for the state and for those that are needed.
+CREATE PROCEDURE idgen_internal.drop_old_routines(old_rows tid[]) LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    routines text;
+BEGIN
+    LOOP
+        SELECT string_agg(oid::regprocedure::text, ', ') INTO routines FROM pg_proc p
+        WHERE pronamespace = 'idgen_internal'::regnamespace AND ctid = ANY (old_rows)
+          AND proname NOT IN ('lanes', 'node', 'node_home', 'stored_policy', 'stored_tolerance', 'members', 'member_types')
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid) = (p.tableoid, p.oid));
+        EXIT WHEN routines IS NULL;
+        EXECUTE 'DROP ROUTINE ' || routines;
+    END LOOP;
+END $function$;

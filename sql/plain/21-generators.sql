@@ -88,3 +88,22 @@ END $function$;
 CREATE FUNCTION @extschema@.instagram_id() RETURNS bigint VOLATILE STRICT
     RETURN @extschema@.instagram_id(idgen_internal.configured_shard());
 COMMENT ON FUNCTION @extschema@.instagram_id() IS 'a new Instagram ID on the shard idgen.shard_id';
+
+CREATE FUNCTION @extschema@.idgen_snowflake() RETURNS bigint VOLATILE STRICT RETURN @extschema@.snowflake_nextval();
+COMMENT ON FUNCTION @extschema@.idgen_snowflake() IS 'a new Snowflake ID in the twitter layout';
+
+CREATE FUNCTION @extschema@.idgen_js53() RETURNS bigint VOLATILE STRICT RETURN @extschema@.js53_nextval();
+COMMENT ON FUNCTION @extschema@.idgen_js53() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
+
+-- The same under a name that ORMs do not take for a sequence. 23-literal-layouts.sql says why there is one for text.
+CREATE FUNCTION @extschema@.idgen_snowflake(layout @extschema@.snowflake_layout) RETURNS bigint VOLATILE STRICT
+    RETURN @extschema@.snowflake_nextval(layout);
+COMMENT ON FUNCTION @extschema@.idgen_snowflake(@extschema@.snowflake_layout) IS 'a new Snowflake ID in the given layout';
+
+CREATE FUNCTION @extschema@.idgen_snowflake(layout text) RETURNS bigint VOLATILE STRICT
+    RETURN idgen_internal.next_in(idgen_internal.layout_of(layout));
+COMMENT ON FUNCTION @extschema@.idgen_snowflake(text) IS 'a new Snowflake ID in the given layout';
+
+CREATE FUNCTION @extschema@.js53_batch(n bigint) RETURNS SETOF bigint VOLATILE STRICT
+    RETURN @extschema@.snowflake_batch(n, 'js53');
+COMMENT ON FUNCTION @extschema@.js53_batch(bigint) IS 'n new js53 IDs, in increasing order';

@@ -16,7 +16,7 @@ END $function$;
 CREATE FUNCTION @extschema@.idgen_set_node(node_id bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
-    PERFORM idgen_internal.check_owner('idgen_set_node');
+    PERFORM idgen_internal.check_owner('idgen_set_node'), pg_advisory_xact_lock(452656063854);
     IF node_id IS NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = 'the node ID is NULL', HINT = 'Pass a number. The default is 0.';
     END IF;
@@ -28,7 +28,7 @@ COMMENT ON FUNCTION @extschema@.idgen_set_node(bigint) IS 'sets the node that go
 CREATE FUNCTION @extschema@.idgen_set_clock_policy(on_clock_regression text, clock_tolerance interval DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
-    PERFORM idgen_internal.check_owner('idgen_set_clock_policy');
+    PERFORM idgen_internal.check_owner('idgen_set_clock_policy'), pg_advisory_xact_lock(452656063854);
     IF on_clock_regression NOT IN ('error', 'continue') OR clock_tolerance NOT BETWEEN '0' AND '24 days' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'invalid clock policy',
             HINT = 'Pass error or continue, and a tolerance from 0 to 24 days, such as ''5 ms''.';

@@ -1,10 +1,12 @@
 """Installing, updating and removing the plain-SQL edition, and what other roles can do with it."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from plain_edition import OWNER, ROOT, script
 from psycopg import errors
+from throwaway import wait_until
 
 OBJECTS = """
     SELECT nspname || '.' || name FROM pg_namespace n JOIN (
@@ -14,6 +16,7 @@ OBJECTS = """
 CALLS = """
     snowflake_nextval(), snowflake_nextval('discord'), js53_nextval(), instagram_id(), instagram_id(5),
     snowflake_nextval('time=41 node=10 sequence=1'::public.snowflake_layout), snowflake_batch(3),
+    idgen_snowflake(), idgen_snowflake('discord'), idgen_js53(), js53_batch(3),
     snowflake_parse(snowflake_make('2024-01-01', 1, 2)), js53_parse(js53_from_timestamp('2030-01-01')),
     instagram_parse(instagram_make('2024-01-01', 1, 2)), snowflake_timestamp(1), instagram_shard(1),
     uuid_v7_parse(uuid_v7()), uuid_v7_timestamp(uuid_v7_at('2024-01-01')), ulid_parse(ulid()),
@@ -62,6 +65,52 @@ def test_in_a_transaction_it_works_at_once_and_rolls_back_whole(blank):
         assert value(blank, "SHOW search_path") == before[1]
         blank.execute(f"SELECT {CALLS}")
     assert (blank.execute(OBJECTS).fetchall(), value(blank, "SHOW search_path")) == before
+
+
+def test_a_schema_of_its_own_takes_one_step_that_leaves_the_session_as_it_was(shared_server, blank):
+    settings = "SELECT name, setting FROM pg_settings"
+    named = script().replace("pg_catalog.current_setting('idgen_sql.schema', true)", "'My IDs'")
+    with blank.transaction():
+        before = blank.execute(settings).fetchall()
+        blank.execute(named, prepare=True)
+        assert blank.execute(settings).fetchall() == before
+    where = {"database": blank.info.dbname, "user": OWNER}
+    shared_server.run_client("psql", "-X1", "-c", "SET LOCAL idgen_sql.schema = 'My IDs'", "-f-", input=script(), **where)
+    assert shared_server.value('SELECT "My IDs".idgen_js53() > 0', database=blank.info.dbname, user="plain_visitor")
+    assert value(blank, "SELECT count(*) FROM pg_proc WHERE pronamespace = 'public'::regnamespace") == 0
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match='already installed in schema "My IDs"'):
+        blank.execute(named.replace("'My IDs'", "'other'"))
+
+
+@pytest.mark.parametrize("name", ["a'b", "pg_x", "idgen_internal", "a" * 64])
+def test_a_schema_that_it_cannot_use_is_refused(blank, name):
+    blank.execute("SELECT set_config('idgen_sql.schema', %s, false)", [name])
+    with pytest.raises(errors.InvalidSchemaName):
+        blank.execute(script())
+
+
+def test_two_installers_or_two_changes_at_once_take_turns(shared_server, blank):
+    where = {"database": blank.info.dbname, "user": OWNER}
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted AND pid IN (SELECT pid FROM pg_stat_activity WHERE datname = %s)"
+    for sql in (script(), script(), "SELECT idgen_set_node(3)", "SELECT idgen_set_clock_policy('error')"):
+        with ThreadPoolExecutor(1) as pool, blank.transaction():
+            blank.execute(sql)
+            second = pool.submit(shared_server.query, sql, **where)
+            wait_until(lambda: shared_server.value(waiting, [blank.info.dbname]), "the second to wait")
+        second.result()
+
+
+def test_the_application_can_insert_where_new_functions_are_withheld_from_public(shared_server, blank):
+    blank.execute("ALTER DEFAULT PRIVILEGES REVOKE ALL ON FUNCTIONS FROM PUBLIC")
+    blank.execute("ALTER DEFAULT PRIVILEGES REVOKE ALL ON TYPES FROM PUBLIC")
+    blank.execute(script())
+    where = {"database": blank.info.dbname, "user": "plain_visitor"}
+    shared_server.query(f"SELECT {CALLS}; CREATE TEMP TABLE t (id ulid)", **where)
+
+    blank.execute("REVOKE ALL ON FUNCTION idgen_health FROM PUBLIC")
+    blank.execute(script())
+    with pytest.raises(errors.InsufficientPrivilege):
+        shared_server.query("SELECT idgen_health()", **where)
 
 
 def test_a_later_release_updates_in_place_and_keeps_the_state(shared_server, plain):
