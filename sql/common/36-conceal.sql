@@ -53,6 +53,22 @@ END
 $function$;
 COMMENT ON FUNCTION idgen_conceal(bigint, text, bytea) IS 'a public form of the ID, which shows neither its time nor its order';
 
+-- A parameter without a type, as drivers send them, would fit both of the above, and chooses this instead. No text is both
+-- a bigint and a uuid. The message does not quote it, since it may be the key in the wrong place.
+CREATE FUNCTION idgen_conceal(id text, prefix text, key bytea) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    IF id COLLATE "C" ~ '^[{]?([0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4}[}]?$' THEN
+        RETURN @extschema@.idgen_conceal(id::uuid, prefix, key);
+    ELSIF id COLLATE "C" ~ '^-?[0-9]{1,19}$' THEN
+        RETURN @extschema@.idgen_conceal(id::bigint, prefix, key);
+    END IF;
+    RAISE invalid_text_representation USING MESSAGE = 'the ID to conceal is neither a bigint nor a uuid',
+        HINT = 'Pass the ID, the prefix and the key, in that order. ulid_to_uuid() converts a ULID.';
+END
+$function$;
+COMMENT ON FUNCTION idgen_conceal(text, text, bytea) IS 'a public form of the ID, for the text of a bigint or a uuid';
+
 CREATE FUNCTION idgen_reveal_uuid(public_id text, prefix text, key bytea) RETURNS uuid
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE

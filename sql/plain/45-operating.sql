@@ -135,9 +135,7 @@ BEGIN
     SELECT greatest(0, max(idgen_internal.lead_ms(drawn, tick_ms, idgen_internal.clock_us()))) INTO clock_offset_ms
     FROM idgen_internal.read_lanes();
     problems := ARRAY(SELECT idgen_internal.warnings());
-    IF to_regprocedure('idgen_internal.partition_problems()') IS NOT NULL THEN
-        problems := problems || ARRAY(SELECT idgen_internal.partition_problems());
-    END IF;
+    problems := problems || ARRAY(SELECT problem FROM idgen_internal.partition_findings());
 
     BEGIN
         PERFORM idgen_internal.configured_shard(), idgen_internal.continues();

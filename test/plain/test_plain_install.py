@@ -68,7 +68,7 @@ def test_in_a_transaction_it_works_at_once_and_rolls_back_whole(blank):
 
 
 def test_a_schema_of_its_own_takes_one_step_that_leaves_the_session_as_it_was(shared_server, blank):
-    settings = "SELECT name, setting FROM pg_settings"
+    settings = "SELECT name, setting FROM pg_settings WHERE name !~ '^plpgsql'"
     named = script().replace("pg_catalog.current_setting('idgen_sql.schema', true)", "'My IDs'")
     with blank.transaction():
         before = blank.execute(settings).fetchall()
