@@ -29,12 +29,12 @@ jobs:
     steps:
       # Without git, the next step would download an archive instead of cloning.
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
-          fetch-depth: 0  # The tests build release 1.0.
+          fetch-depth: 0  # The tests build the earlier releases.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       # Debian 12 has PostgreSQL 15. The scripts fetch the others from conda-forge.
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
@@ -44,14 +44,14 @@ jobs:
     runs-on: ubuntu-24.04-arm
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: scripts/test core regress server faults
 
   macos:
     runs-on: macos-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: |
           brew install postgresql@18
           echo "$(brew --prefix postgresql@18)/bin" >>"$GITHUB_PATH"
@@ -68,7 +68,7 @@ jobs:
       image: postgres:18-alpine
     steps:
       - run: apk add --no-cache g++ git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: make -j 4 install
       - run: |
           su postgres -c 'initdb -D /tmp/data && pg_ctl -D /tmp/data -l /tmp/log start'
@@ -82,7 +82,7 @@ jobs:
       matrix:
         postgres: [14, 15, 16, 17, 18]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: docker build --build-arg POSTGRES_TAG=${{ matrix.postgres }} -t postgres-idgen .
       - name: Make a table with a generated key
         run: |
