@@ -1,6 +1,7 @@
 -- ALTER DEFAULT PRIVILEGES can have granted our objects to anyone as they were made. This takes back all but the
 -- rights to read, to execute and to use a schema that PUBLIC has too, so that, for one, nobody else can move the mark. Where new
 -- functions are withheld from PUBLIC, the roles named in its place keep those that run with the caller's rights.
+-- What the script itself grants to the database's owner, who must be able to dump and restore, stays.
 
 DO $$
 DECLARE
@@ -29,7 +30,7 @@ BEGIN
         SELECT format('REVOKE %s ON %s FROM %s', a.privilege_type, o.name,
                       CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END)
         FROM object o, aclexplode(o.acl) a
-        WHERE a.grantee <> o.owner
+        WHERE a.grantee NOT IN (o.owner, 'pg_database_owner'::regrole)
           AND NOT (a.privilege_type IN ('SELECT', 'EXECUTE', CASE WHEN o.name LIKE 'SCHEMA %' THEN 'USAGE' ELSE '' END)
                    AND EXISTS (SELECT FROM aclexplode(o.acl) p WHERE (p.grantee, p.privilege_type) = (0, a.privilege_type)))
     LOOP
