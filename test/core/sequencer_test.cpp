@@ -348,9 +348,8 @@ TEST(Mark, ChangesLanesOnlyBeyondAllThatWasGiven) {
 
 TEST(Mark, ResetsOnlyWhatLiesInTheFuture) {
     Store store;
-    EXPECT_EQ(kRunning.reset(kNow, store), kRunning);
     EXPECT_EQ(store.value, -1);
-    EXPECT_EQ(kAhead.reset(kNow, store), (Mark{{kNow, kNow + 1000}, false}));
+    EXPECT_EQ(Mark::reset(kNow, store), (Mark{{kNow, kNow + 1000}, false}));
     EXPECT_EQ(store.value, kNow + 1000);
 }
 

@@ -9,6 +9,7 @@
 //   LogPosition flushed()
 #pragma once
 
+#include "automatic_node.hpp"
 #include "mark.hpp"
 
 namespace idgen {
@@ -33,6 +34,7 @@ struct LoggedMark {
 
     Mark mark;                              // its ceiling is flushed
     std::array<Write, kRenewals> writes{};  // oldest first
+    AutomaticNode node{};                   // see mark_keeper.hpp
 
     constexpr UnixMs written() const { return std::max(mark.window.ceiling, writes.back().value); }
 
@@ -70,7 +72,7 @@ struct LoggedMark {
     }
 
     constexpr bool extends(const LoggedMark& earlier) const {
-        return mark.extends(earlier.mark) && written() >= earlier.written();
+        return mark.extends(earlier.mark) && written() >= earlier.written() && node == earlier.node;
     }
 
     // Whether the lanes are at `time` only because another database ran on a clock that was ahead.

@@ -71,10 +71,7 @@ struct Mark {
 
     // Forgets whatever lies beyond a reservation made `now`. The lanes must be rewound along with it.
     template <class Store>
-    constexpr Mark reset(UnixMs now, Store&& store) const {
-        if (!ahead && !far_ahead(window.ceiling, now)) {
-            return *this;
-        }
+    static constexpr Mark reset(UnixMs now, Store&& store) {
         store(now + kReservationMs);
         return {{now, now + kReservationMs}, false};
     }

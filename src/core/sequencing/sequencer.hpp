@@ -147,6 +147,12 @@ template <class L>
     return std::nullopt;
 }
 
+// Makes the next ID of the lane lie in a later tick than the last.
+template <class L>
+void use_up_tick(L& lane, const LaneShape& shape) {
+    lane.fetch_or(low_bits(shape.sequence_bits), std::memory_order_acq_rel);
+}
+
 // What a draw needs to know. It can change between one attempt and the next.
 template <class L = Lane>
 struct Terms {
@@ -241,6 +247,11 @@ Drawn draw(Host& host) {
         }
         if (sequence > terms.sequences.last) {
             note(Event::sequence_used_up, 0);
+            // A caller with a wider span has passed this one's. In a tight loop it would do that at the start
+            // of every tick, so it must wait for the next one too.
+            if (sequence > terms.sequences.last + 1) {
+                use_up_tick(*terms.lane, shape);
+            }
             if (tick == clock_tick) {
                 pause_until(tick + 1);
                 continue;

@@ -42,7 +42,7 @@ IDGEN_FUNCTION(reset_clock) {
         const UnixMs newest_usual = server.lanes.newest();
         const UnixMs newest_ahead = server.lanes_ahead.newest();
         const UnixMs now = wall_clock_ms();
-        const Mark mark = current.reset(now, write);
+        const Mark mark = current.ahead || Mark::far_ahead(current.window.ceiling, now) ? Mark::reset(now, write) : current;
         rewound = std::max(newest_usual, newest_ahead) > now;
         if (rewound) {
             forget_marks();
