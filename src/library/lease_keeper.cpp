@@ -5,16 +5,13 @@
 #include <csignal>
 
 #include "../core/clock.hpp"
-#include "../core/formats/uuid.hpp"
+#include "../core/registry/client.hpp"
+#include "../core/sequencing/lease_driver.hpp"
 #include "errors.hpp"
 #include "random.hpp"
 
 namespace idgen::library {
 namespace {
-
-std::int64_t monotonic_ms() {
-    return monotonic_us() / 1000;
-}
 
 NodeWish wish_of(const LeaseOptions& options) {
     return {
@@ -23,9 +20,9 @@ NodeWish wish_of(const LeaseOptions& options) {
 }
 
 std::string checked_conninfo(std::string conninfo) {
-    std::optional<RegistryConnection::Settings> settings;
+    std::optional<libpq::Settings> settings;
     try {
-        settings = RegistryConnection::parse(Libpq::load(), conninfo.c_str());
+        settings = libpq::parse_conninfo(conninfo.c_str());
     } catch (const std::runtime_error& error) {
         throw Error{error.what()};
     }
@@ -34,14 +31,6 @@ std::string checked_conninfo(std::string conninfo) {
         throw InvalidArgumentError{"the registry's address is not a valid connection string"};
     }
     return conninfo;
-}
-
-LeaseToken random_token() {
-    LeaseToken token{};
-    Uuid::Value bytes;
-    fill_random(bytes.data(), bytes.size());
-    view(Uuid::Hex::encode(bytes)).copy(token.data(), token.size() - 1);
-    return token;
 }
 
 // The program's signals are for its own threads. A new thread inherits the mask.
@@ -60,20 +49,6 @@ private:
     sigset_t before_{};
 };
 
-// Runs a request without the lock. Nothing that it throws may end the thread.
-template <class Request>
-RegistryAnswer unlocked(std::unique_lock<std::mutex>& lock, Request&& request) {
-    RegistryAnswer answer;
-    lock.unlock();
-    try {
-        answer = request();
-    } catch (const std::exception& error) {
-        std::string_view{error.what()}.copy(answer.problem.data(), answer.problem.size() - 1);
-    }
-    lock.lock();
-    return answer;
-}
-
 }  // namespace
 
 std::uint32_t checked_node(std::int64_t node_id) {
@@ -85,6 +60,7 @@ LeaseKeeper::LeaseKeeper(std::string conninfo, const LeaseOptions& options)
       wish_(wish_of(options)),
       term_ms_(in_range("the lease's term in ms", options.term.count(), kShortestLeaseMs, kLongestLeaseMs)),
       log_(options.log) {
+    random_bits();  // If the system has no randomness, the caller hears of it, which the thread could not.
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
     const std::string process = std::string{host.data()} + ", process " + std::to_string(getpid());
@@ -92,10 +68,7 @@ LeaseKeeper::LeaseKeeper(std::string conninfo, const LeaseOptions& options)
     name_ = options.name.empty() ? process : options.name + " (" + process + ')';
 
     const SignalsBlocked blocked;
-    thread_ = std::thread{[this] {
-        Lock lock{mutex_};
-        run(lock);
-    }};
+    thread_ = std::thread{[this] { run(); }};
 }
 
 LeaseKeeper::~LeaseKeeper() {
@@ -129,15 +102,17 @@ void LeaseKeeper::extend_grant(UnixMs time) {
     }
 }
 
-// Shows generators what the holder lends. Returns whether that reaches `needed`.
+// Shows generators what the holder lends. Returns whether that reaches `needed`. A grant starts beyond all
+// earlier ones, so that IDs keep their order when the node changes, even while the clock is behind.
 bool LeaseKeeper::publish(std::optional<UnixMs> needed) {
     const std::optional<NodeGrant> lent = holder_.lend(needed, wall_clock_ms());
+    const auto in_order = [&] { return lent->window.within({.floor = earlier_grants_end_}); };
     SharedGrant* shown = grant_;
-    if (lent && lent->node == shown->node && lent->window.floor == shown->floor) {
+    if (lent && lent->node == shown->node && in_order().floor == shown->floor) {
         shown->ceiling = lent->window.ceiling;
     } else {
-        shown->ceiling = kDistantPast;
-        grant_ = lent ? &grants_.emplace_back(*lent) : &none_;
+        earlier_grants_end_ = std::max(earlier_grants_end_, shown->ceiling.exchange(kDistantPast));
+        grant_ = lent ? &grants_.emplace_back(NodeGrant{lent->node, in_order()}) : &none_;
     }
     return lent && needed && *needed <= lent->window.ceiling;
 }
@@ -167,81 +142,79 @@ LeaseKeeper::Report LeaseKeeper::report() const {
     return report;
 }
 
-void LeaseKeeper::run(Lock& lock) {
-    const Patience patience{kRegistryPatienceMs, [this] { return stopping_.load(); }};
+// What LeaseDriver needs. It holds the lock neither during a request nor while it logs.
+class LeaseKeeper::Host {
+public:
+    explicit Host(LeaseKeeper& keeper)
+        : keeper_(keeper), client_([&keeper] { return keeper.stopping_.load(); }) {}
+
+    NodeWish wish() const { return keeper_.wish_; }
+    std::int64_t term_ms() const { return keeper_.term_ms_; }
+    static UnixMs now_ms() { return wall_clock_ms(); }
+    static std::int64_t monotonic_ms() { return monotonic_us() / 1000; }
+    static std::uint64_t random_bits() { return library::random_bits(); }
+
+    LeaseHolder holder() const {
+        const Lock lock{keeper_.mutex_};
+        return keeper_.holder_;
+    }
+    template <class Change>
+    void change_holder(Change&& change) {
+        const Lock lock{keeper_.mutex_};
+        change(keeper_.holder_);
+        keeper_.publish(std::nullopt);
+        keeper_.changed_.notify_all();
+    }
+    LeaseToken& token() { return token_; }
+    std::optional<LeaseEnd>& undelivered() { return undelivered_; }
+    static void save_undelivered() {}
+
+    RegistryAnswer acquire(const LeaseToken& token, const LeaseRequest& request) {
+        return client_.acquire(keeper_.conninfo_.c_str(), token,
+                               {keeper_.key_.c_str(), keeper_.name_.c_str()}, request);
+    }
+    RegistryAnswer give_back(const LeaseEnd& end, Urgency urgency) {
+        return client_.give_back(keeper_.conninfo_.c_str(), end, urgency);
+    }
+    void set_problem(const LeaseProblem& problem) {
+        const Lock lock{keeper_.mutex_};
+        keeper_.problem_ = problem.data();
+    }
+
+    void log(LeaseNews news, const RegistryAnswer& answer) const try {
+        if (!keeper_.log_) {
+            return;
+        }
+        const std::string problem = answer.problem.data();
+        if (news == LeaseNews::leased) {
+            keeper_.log_("leased node ID " + std::to_string(answer.grant.node));
+        } else if (news == LeaseNews::recovery) {
+            keeper_.log_("the registry grants the node lease again");
+        } else if (news == LeaseNews::not_returned) {
+            keeper_.log_("could not return the node lease, which will expire: " + problem);
+        } else if (!keeper_.stopping_) {
+            keeper_.log_("could not take or renew a node lease: " + problem);
+        }
+    } catch (const std::exception&) {  // The caller's function must not end the thread.
+    }
+
+private:
+    LeaseKeeper& keeper_;
+    RegistryClient client_;
+    LeaseToken token_{};
+    std::optional<LeaseEnd> undelivered_;
+};
+
+void LeaseKeeper::run() {
+    Host host{*this};
+    LeaseDriver driver{host};
     while (!stopping_) {
-        const UnixMs now = wall_clock_ms();
-        if (holder_.unwanted(wish_, now)) {
-            retire();
-        } else if (!schedule_.due(holder_.runs_low(term_ms_, now), monotonic_ms())) {
-            changed_.wait_for(lock, std::chrono::milliseconds{schedule_.sleep_ms(monotonic_ms())});
-            continue;
-        }
-        const RegistryAnswer delivery = deliver_end(lock, patience);
-        const RegistryAnswer answer = delivery.succeeded() ? acquire(lock, patience) : delivery;
-        problem_ = answer.problem.data();
-        const auto news = schedule_.conclude(answer.succeeded(), term_ms_, monotonic_ms(), random_bits());
-        if (news == LeaseSchedule::News::recovery) {
-            log(lock, "the registry grants the node lease again");
-        } else if (news == LeaseSchedule::News::failure && !stopping_) {
-            log(lock, "could not take or renew a node lease: " + problem_);
+        const std::chrono::milliseconds sleep{driver.step()};
+        if (Lock lock{mutex_}; !stopping_) {
+            changed_.wait_for(lock, sleep);
         }
     }
-    retire();
-    if (const RegistryAnswer answer = deliver_end(lock, {kRegistryPatienceAtExitMs}); !answer.succeeded()) {
-        log(lock,
-            std::string{"could not return the node lease, which will expire: "} + answer.problem.data());
-    }
-}
-
-// A token is made only after the last one's end is delivered, so at most one end is ever waiting.
-void LeaseKeeper::retire() {
-    if (token_[0] != '\0') {
-        undelivered_ = {std::exchange(token_, {}), holder_.retire(wall_clock_ms())};
-        publish(std::nullopt);
-    }
-}
-
-RegistryAnswer LeaseKeeper::deliver_end(Lock& lock, const Patience& patience) {
-    if (!undelivered_) {
-        return {};
-    }
-    const RegistryAnswer answer =
-        unlocked(lock, [&] { return client_.give_back(conninfo_.c_str(), patience, *undelivered_); });
-    if (answer.succeeded()) {
-        undelivered_.reset();
-    }
-    return answer;
-}
-
-RegistryAnswer LeaseKeeper::acquire(Lock& lock, const Patience& patience) {
-    const LeaseRequest request = holder_.request(wish_, term_ms_, wall_clock_ms());
-    const RegistryAnswer answer = unlocked(lock, [&] {
-        token_ = token_[0] != '\0' ? token_ : random_token();
-        return client_.acquire(conninfo_.c_str(), patience, token_, {key_.c_str(), name_.c_str()}, request);
-    });
-    if (answer.no_lease) {
-        holder_.lose();
-        publish(std::nullopt);
-    } else if (answer.succeeded()) {
-        const bool is_new = holder_.accept(answer.grant, wall_clock_ms());
-        problem_.clear();
-        publish(std::nullopt);
-        changed_.notify_all();
-        if (is_new) {
-            log(lock, "leased node ID " + std::to_string(answer.grant.node));
-        }
-    }
-    return answer;
-}
-
-void LeaseKeeper::log(Lock& lock, const std::string& message) const {
-    if (log_) {
-        unlocked(lock, [&] {
-            log_(message);
-            return RegistryAnswer{};
-        });
-    }
+    driver.stop();
 }
 
 }  // namespace idgen::library

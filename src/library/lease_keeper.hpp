@@ -6,9 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "../core/registry/client.hpp"
 #include "../core/sequencing/lease_holder.hpp"
-#include "../core/sequencing/lease_schedule.hpp"
 #include "node_source.hpp"
 
 namespace idgen::library {
@@ -51,12 +49,10 @@ public:
 private:
     using Lock = std::unique_lock<std::mutex>;
 
-    // These need the lock. They let go of it around every request and every message for the log.
-    void run(Lock& lock);
-    RegistryAnswer deliver_end(Lock& lock, const Patience& patience);
-    RegistryAnswer acquire(Lock& lock, const Patience& patience);
-    void log(Lock& lock, const std::string& message) const;
-    void retire();
+    class Host;
+
+    void run();
+    // These need the lock.
     bool publish(std::optional<UnixMs> needed);
     std::string obstacle(UnixMs needed) const;
 
@@ -66,12 +62,6 @@ private:
     const std::function<void(std::string_view)> log_;
     std::string key_, name_;
 
-    // For the thread alone.
-    RegistryClient client_;
-    LeaseSchedule schedule_;
-    LeaseToken token_{};
-    std::optional<LeaseEnd> undelivered_;
-
     mutable std::mutex mutex_;
     std::condition_variable changed_;
     LeaseHolder holder_;
@@ -79,6 +69,7 @@ private:
     SharedGrant none_{{0, {kDistantPast, kDistantPast}}};
     std::deque<SharedGrant> grants_;  // all that were ever shown, since a generator may still be reading any
     std::atomic<SharedGrant*> grant_ = &none_;
+    UnixMs earlier_grants_end_ = kDistantPast;
     std::atomic<bool> stopping_ = false;
 
     std::once_flag stopped_;

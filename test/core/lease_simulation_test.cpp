@@ -1,13 +1,14 @@
-// Fleets of servers on a simulated network and simulated clocks, running the real holder, registry, mark and
-// draw(). The checks look only at the IDs that came out.
+// Fleets of servers on a simulated network and simulated clocks, running the real lease driver, holder,
+// registry, mark and draw(). The checks look only at the IDs that came out.
 #include <gtest/gtest.h>
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <random>
 #include <vector>
 
-#include "core/sequencing/lease_holder.hpp"
+#include "core/sequencing/lease_driver.hpp"
 #include "core/sequencing/lease_registry.hpp"
 #include "core/sequencing/mark.hpp"
 
@@ -20,11 +21,19 @@ constexpr std::int64_t kTermMs = 8000;
 constexpr std::int64_t kSkewMs = 180'000;
 constexpr LaneShape kShape{1, 2};
 
-using Token = int;  // 0 is none
+// Stands for a LeaseToken in maps.
+using Token = std::size_t;
 
-struct LeaseEnd {
-    Token token;
-    UnixMs time;
+Token short_token(const LeaseToken& token) {
+    return std::hash<std::string_view>{}(token.data());
+}
+
+// Each breaks one thing that the driver relies on.
+enum class Bug {
+    none,
+    clones_take_memory,
+    lease_returned_at_the_clock,
+    floor_ignored,
 };
 
 // What a copy of a data directory has.
@@ -39,11 +48,12 @@ struct Disk {
 // What a crash loses.
 struct Memory {
     int run = 0;  // 0 while the server is down
-    Token token = 0;
+    LeaseToken token{};
+    std::optional<LeaseEnd> undelivered;
     LeaseHolder holder;
     std::optional<Mark> mark;
     std::array<std::uint64_t, 2> lanes{};
-    UnixMs due = 0;
+    UnixMs worker_sleeps_until = 0;
     // A backend's copy of its terms.
     std::optional<NodeGrant> copy;
     bool copy_is_stale = false;
@@ -64,23 +74,21 @@ struct Use {
 
 class Registry {
 public:
-    enum class Answer { granted, no_lease, error };
-
-    std::pair<Answer, NodeGrant> acquire(Token token, int key, const LeaseRequest& request, UnixMs now) {
+    RegistryAnswer acquire(Token token, int key, const LeaseRequest& request, UnixMs now) {
         LeaseRecord* record = find(token);
         if (LeaseRecord::too_far_ahead(request, now) || (record != nullptr && record->returned)) {
-            return {Answer::error, {}};
+            return {.problem = {"refused"}};
         }
         if (record != nullptr) {
             record->renew(request, now);
         } else if (record = claim(token, key, request, now); record == nullptr) {
-            return {Answer::no_lease, {}};
+            return {.problem = {"no node"}, .no_lease = true};
         }
-        return {Answer::granted, {record->node, record->span}};
+        return {.grant = {record->node, record->span}};
     }
 
     void take_back(const LeaseEnd& end, UnixMs now) {
-        if (LeaseRecord* record = find(end.token); record != nullptr && !record->returned) {
+        if (LeaseRecord* record = find(short_token(end.token)); record != nullptr && !record->returned) {
             record->take_back(end.time, now);
         }
     }
@@ -178,10 +186,10 @@ struct Backend {
 
 class Fleet {
 public:
-    bool clones_take_memory = false;
     std::map<std::string_view, int> events;
 
-    Fleet(std::uint64_t seed, std::size_t size, unsigned bits) : random_(seed), servers_(size), bits_(bits) {
+    Fleet(std::uint64_t seed, std::size_t size, unsigned bits, Bug bug = Bug::none)
+        : random_(seed), servers_(size), bits_(bits), bug_(bug) {
         for (Server& server : servers_) {
             replace(server);
             start(server);
@@ -198,7 +206,7 @@ public:
                     disturb(server);
                 }
             }
-            step(true);
+            step();
         }
     }
 
@@ -213,9 +221,10 @@ public:
                 start(server);
             }
         }
+        faulty_ = false;
         const UnixMs since = now_;
         while (now_ < since + 3 * kTermMs) {
-            step(false);
+            step();
         }
         return static_cast<std::size_t>(
             std::count_if(servers_.begin(), servers_.end(),
@@ -240,12 +249,44 @@ public:
     }
 
 private:
-    struct Delayed {
+    struct Message {
         UnixMs until;
         Token token;
         int key;
         LeaseRequest request;
         std::optional<LeaseEnd> end;
+    };
+
+    // What LeaseDriver needs.
+    struct Worker {
+        Fleet& fleet;
+        Server& server;
+        LeaseDriver<Worker> driver{*this};
+
+        NodeWish wish() const { return server.disk.wish; }
+        static std::int64_t term_ms() { return kTermMs; }
+        UnixMs now_ms() const { return fleet.clock(server); }
+        std::int64_t monotonic_ms() const { return fleet.now_; }
+        std::uint64_t random_bits() const { return fleet.random_(); }
+
+        LeaseHolder holder() const { return server.memory.holder; }
+        template <class Change>
+        void change_holder(Change&& change) const {
+            server.memory.copy_is_stale |= change(server.memory.holder);
+        }
+        LeaseToken& token() const { return server.memory.token; }
+        std::optional<LeaseEnd>& undelivered() const { return server.memory.undelivered; }
+        void save_undelivered() const { server.disk.undelivered = undelivered(); }
+
+        RegistryAnswer acquire(const LeaseToken& token, const LeaseRequest& request) const {
+            return fleet.send({0, short_token(token), server.disk.key, request, std::nullopt});
+        }
+        RegistryAnswer give_back(LeaseEnd end, Urgency /*urgency*/) const {
+            end.time = fleet.bug_ == Bug::lease_returned_at_the_clock ? now_ms() : end.time;
+            return fleet.send({0, 0, 0, {}, end});
+        }
+        static void set_problem(const LeaseProblem& /*problem*/) {}
+        static void log(LeaseNews /*news*/, const RegistryAnswer& /*answer*/) {}
     };
 
     std::int64_t below(std::int64_t limit) {
@@ -272,26 +313,21 @@ private:
     void start(Server& server) {
         server.memory = {};
         server.memory.run = ++serial_;
+        server.memory.undelivered = server.disk.undelivered;
+        workers_[&server].reset(new Worker{*this, server});
     }
 
-    void retire(Server& server) {
-        Memory& memory = server.memory;
-        if (memory.token != 0) {
-            server.disk.undelivered = {std::exchange(memory.token, 0), memory.holder.retire(clock(server))};
-            memory.copy_is_stale = true;
-        }
-    }
+    LeaseDriver<Worker>& driver(const Server& server) { return workers_.at(&server)->driver; }
 
     void disturb(Server& server) {
-        const Token token = server.memory.token;
+        const Token token = short_token(server.memory.token);
         if (server.memory.run == 0) {
             return start(server);
         }
         switch (below(8)) {
             case 0:
                 ++events["clean stop"];
-                retire(server);
-                deliver_end(server, true);
+                driver(server).stop();
                 generate(server, true);
                 server.memory = {};
                 break;
@@ -308,7 +344,7 @@ private:
                 const Server original = any_server();
                 server.disk = original.disk;
                 start(server);
-                if (clones_take_memory && original.memory.run != 0) {
+                if (bug_ == Bug::clones_take_memory && original.memory.run != 0) {
                     server.memory = original.memory;
                     server.memory.run = ++serial_;
                 }
@@ -325,7 +361,8 @@ private:
                 break;
             case 5:
                 ++events["worker restart"];
-                retire(server);
+                driver(server).stop();
+                driver(server).hurry();
                 break;
             case 6:
                 ++events["replacement"];
@@ -337,63 +374,32 @@ private:
         }
     }
 
-    // Whether the message arrives now. If not, it may still arrive much later.
-    bool send(const Delayed& message, bool faulty) {
-        if (faulty && chance(20)) {
+    RegistryAnswer deliver(const Message& message) {
+        if (message.end) {
+            registry_.take_back(*message.end, now_);
+            return {};
+        }
+        RegistryAnswer answer = registry_.acquire(message.token, message.key, message.request, now_);
+        steady_[message.token] = answer.succeeded() && message.until == 0;
+        events["refusal"] += answer.no_lease ? 1 : 0;
+        answer.grant.window.floor = bug_ == Bug::floor_ignored ? 0 : answer.grant.window.floor;
+        return answer;
+    }
+
+    // A message that gets no answer may have arrived, or may arrive much later.
+    RegistryAnswer send(const Message& message) {
+        if (faulty_ && chance(20)) {
             ++events["late message"];
             delayed_.push_back(message);
             delayed_.back().until = now_ + below(2 * kTermMs);
-            return false;
-        }
-        return now_ >= registry_down_until_;
-    }
-
-    bool answer_arrives(bool faulty) {
-        const bool lost = faulty && chance(20);
-        events["lost answer"] += lost ? 1 : 0;
-        return !lost;
-    }
-
-    bool deliver_end(Server& server, bool faulty) {
-        std::optional<LeaseEnd>& end = server.disk.undelivered;
-        if (end && send({0, 0, 0, {}, end}, faulty)) {
-            registry_.take_back(*end, now_);
-            if (answer_arrives(faulty)) {
-                end.reset();
+        } else if (now_ >= registry_down_until_) {
+            const RegistryAnswer answer = deliver(message);
+            if (!faulty_ || !chance(20)) {
+                return answer;
             }
+            ++events["lost answer"];
         }
-        return !end;
-    }
-
-    void work(Server& server, bool faulty) {
-        Memory& memory = server.memory;
-        if (memory.holder.unwanted(server.disk.wish, clock(server))) {
-            retire(server);
-        }
-        if (now_ < memory.due) {
-            return;
-        }
-        memory.due = now_ + lease_renewal_interval(kTermMs);
-        if (!deliver_end(server, faulty)) {
-            return;
-        }
-        memory.token = memory.token != 0 ? memory.token : ++serial_;
-        const LeaseRequest request = memory.holder.request(server.disk.wish, kTermMs, clock(server));
-        if (!send({0, memory.token, server.disk.key, request, std::nullopt}, faulty)) {
-            return;
-        }
-        const auto [answer, grant] = registry_.acquire(memory.token, server.disk.key, request, now_);
-        steady_[memory.token] = answer == Registry::Answer::granted;
-        if (!answer_arrives(faulty)) {
-            return;
-        }
-        if (answer == Registry::Answer::granted) {
-            memory.copy_is_stale |= memory.holder.accept(grant, clock(server));
-        } else if (answer == Registry::Answer::no_lease) {
-            ++events["refusal"];
-            memory.holder.lose();
-            memory.copy_is_stale = true;
-        }
+        return {.problem = {"no answer"}};
     }
 
     void generate(Server& server, bool descheduled) {
@@ -409,7 +415,7 @@ private:
         const UnixMs time = drawn.slot.tick;
         if (time > clock(server)) {
             ++events["ID counted on"];
-            steady_[server.memory.token] = false;
+            steady_[short_token(server.memory.token)] = false;
         }
         ids_.emplace_back(terms->node, backend.lane);
         Use& use = uses_
@@ -419,20 +425,18 @@ private:
         use = {use.run, std::min(use.first, time), std::max(use.last, time)};
     }
 
-    void step(bool faulty) {
+    void step() {
         now_ += kStepMs;
-        std::erase_if(delayed_, [&](const Delayed& message) {
-            if (message.until <= now_ && message.end) {
-                registry_.take_back(*message.end, now_);
-            } else if (message.until <= now_) {
-                registry_.acquire(message.token, message.key, message.request, now_);
-                steady_[message.token] = false;
+        std::erase_if(delayed_, [&](const Message& message) {
+            if (message.until <= now_) {
+                deliver(message);
             }
             return message.until <= now_;
         });
         for (Server& server : servers_) {
-            if (server.memory.run != 0 && now_ >= server.worker_paused_until) {
-                work(server, faulty);
+            UnixMs& sleeps_until = server.memory.worker_sleeps_until;
+            if (server.memory.run != 0 && now_ >= std::max(server.worker_paused_until, sleeps_until)) {
+                sleeps_until = now_ + driver(server).step();
             }
             if (server.memory.run != 0 && chance(3)) {
                 generate(server, chance(4));
@@ -443,11 +447,14 @@ private:
     std::mt19937_64 random_;
     std::vector<Server> servers_;
     unsigned bits_;
+    Bug bug_;
+    bool faulty_ = true;  // whether the network loses and delays messages
+    std::map<const Server*, std::unique_ptr<Worker>> workers_;
     UnixMs now_ = kStart;
     UnixMs registry_down_until_ = 0;
     int serial_ = 0;
     Registry registry_;
-    std::deque<Delayed> delayed_;
+    std::deque<Message> delayed_;
     // Whether a holder's time has run evenly since the registry last heard it, as an operator's release
     // assumes.
     std::map<Token, bool> steady_;
@@ -479,12 +486,17 @@ TEST(LeaseSimulation, ServersThatCompeteForFewNodesNeverCollide) {
     }
 }
 
-// This is a limit of leases, and it shows that the checks can fail.
-TEST(LeaseSimulation, ClonesThatTakeMemoryAlongDoCollide) {
-    Fleet fleet{1, 10, 3};
-    fleet.clones_take_memory = true;
-    fleet.run_with_faults(240'000);
-    EXPECT_GT(fleet.collisions(), 0);
+// The first is a limit of leases. All show that the checks can fail.
+TEST(LeaseSimulation, PlantedBugsCollide) {
+    for (const Bug bug : {Bug::clones_take_memory, Bug::lease_returned_at_the_clock, Bug::floor_ignored}) {
+        int collisions = 0;
+        for (std::uint64_t seed = 0; seed < 100 && collisions == 0; ++seed) {
+            Fleet fleet{seed, 10, 3, bug};
+            fleet.run_with_faults(240'000);
+            collisions = fleet.collisions();
+        }
+        EXPECT_GT(collisions, 0) << "bug " << static_cast<int>(bug);
+    }
 }
 
 // The rules that decide only who waits and who gets which node.

@@ -1,14 +1,11 @@
 // What a holder asks of a registry, for the extension's worker and the library alike. Each request has a
-// connection of its own.
+// connection of its own, and its failure is in its answer.
 #pragma once
 
 #include "../sequencing/lease.hpp"
-#include "connection.hpp"
+#include "endpoints.hpp"
 
 namespace idgen {
-
-inline constexpr std::int64_t kRegistryPatienceMs = 5000;
-inline constexpr std::int64_t kRegistryPatienceAtExitMs = 1000;
 
 // The key decides which node a holder gets again after a restart, and the name is for people.
 struct HolderName {
@@ -16,31 +13,26 @@ struct HolderName {
     const char* name;
 };
 
-// It has no destructor, so the extension may keep one across calls into PostgreSQL.
-struct RegistryAnswer {
-    LeaseProblem problem{};  // empty if the request succeeded
-    bool no_lease = false;   // whether the registry said that the token has no lease
-    NodeGrant grant{};
-
-    bool succeeded() const { return problem[0] == '\0'; }
-};
-
 class RegistryClient {
 public:
-    // libpq is looked for in `libpq_directory` if the system does not find it.
-    explicit RegistryClient(const char* libpq_directory = nullptr) noexcept
-        : libpq_directory_(libpq_directory) {}
+    // `stopping` ends a request early, unless it is the holder's last. libpq is looked for in
+    // `libpq_directory` if the system does not find it.
+    explicit RegistryClient(std::function<bool()> stopping, const char* libpq_directory = nullptr) noexcept
+        : stopping_(std::move(stopping)), libpq_directory_(libpq_directory) {}
 
-    RegistryAnswer acquire(const char* conninfo, const Patience& patience, const LeaseToken& token,
-                           const HolderName& holder, const LeaseRequest& request);
-    RegistryAnswer give_back(const char* conninfo, const Patience& patience, const LeaseEnd& end);
+    RegistryAnswer acquire(const char* conninfo, const LeaseToken& token, const HolderName& holder,
+                           const LeaseRequest& request) noexcept;
+    RegistryAnswer give_back(const char* conninfo, const LeaseEnd& end, Urgency urgency) noexcept;
 
 private:
-    template <class Work>
-    RegistryAnswer ask(const char* conninfo, const Patience& patience, Work&& work);
+    class Visit;
 
+    template <class Work>
+    RegistryAnswer ask(const char* conninfo, Urgency urgency, Work&& work) noexcept;
+
+    std::function<bool()> stopping_;
     const char* libpq_directory_;
-    SilentEndpoints silent_;
+    libpq::SilentEndpoints silent_;
 };
 
 }  // namespace idgen

@@ -1,67 +1,100 @@
-// One connection to a registry. Apart from looking up a host's name, no wait of it is unbounded.
+// A connection to PostgreSQL, for the registry's client, the gateway and the command line. Apart from looking
+// up a host's name, no wait of it outlasts its deadline.
+//
+// Every failure is a std::runtime_error, whose message holds none of the connection string's secrets.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
-#include "libpq.hpp"
+// libpq's own types, so that callers need not have its header.
+struct pg_conn;
+struct pg_result;
 
-namespace idgen {
+namespace idgen::libpq {
 
-// How long each step may take, and what ends it sooner.
-struct Patience {
-    std::int64_t step_ms;
-    std::function<bool()> interrupted = [] { return false; };
+using Deadline = std::chrono::steady_clock::time_point;
+using Settings = std::map<std::string, std::string>;
+// Values for $1, $2 and so on; a null pointer is NULL.
+using Parameters = std::initializer_list<const char*>;
+
+// Empty unless the text is a valid connection string or URI.
+std::optional<Settings> parse_conninfo(const char* conninfo);
+
+// Adds what a service file, the environment and libpq's defaults say, but leaves out sslmode.
+Settings with_defaults(Settings settings);
+
+// One place where a server may listen.
+struct Endpoint {
+    std::string host, address, port;
+
+    std::string name() const { return (address.empty() ? host : address) + ' ' + port; }
 };
 
-// The endpoints that left a step unanswered, the most recent last.
-using SilentEndpoints = std::vector<std::string>;
+// The deadline came first. A statement may still be running.
+struct Unanswered : std::runtime_error {
+    explicit Unanswered(const Endpoint& silent)
+        : runtime_error("the server did not answer in time"), endpoint(silent.name()) {}
+    std::string endpoint;
+};
 
-// Every failure is a std::runtime_error, whose message holds none of the connection string's secrets.
-class RegistryConnection {
+// An error or a notice from the server. The connection stays usable.
+struct ServerMessage : std::runtime_error {
+    explicit ServerMessage(const pg_result* result);
+    std::string sqlstate, detail, hint, source_function;
+};
+
+// The result of a statement that succeeded.
+class Rows {
 public:
-    using Settings = std::map<std::string, std::string>;
-    using Row = std::vector<std::string>;
+    explicit Rows(pg_result* result);
 
-    // An error that the registry raised.
-    struct Refusal : std::runtime_error {
-        Refusal(const std::string& message, bool has_no_lease)
-            : runtime_error(message), no_lease(has_no_lease) {}
-        bool no_lease;  // whether it says that the caller's token has no lease
-    };
-
-    static std::optional<Settings> parse(const Libpq& pq, const char* conninfo);
-
-    RegistryConnection(const Libpq& pq, const char* conninfo, Patience patience, SilentEndpoints& silent);
-    RegistryConnection(const RegistryConnection&) = delete;
-    RegistryConnection& operator=(const RegistryConnection&) = delete;
-
-    // Calls one of the extension's functions, and returns its row once the transaction has committed.
-    Row call(const char* function, const Row& arguments);
+    int size() const;
+    int columns() const;
+    bool is_null(int row, int column) const;
+    std::string_view text(int row, int column) const;                // empty for NULL
+    std::optional<std::int64_t> integer(int row, int column) const;  // empty unless it is one
 
 private:
-    using Handle = std::unique_ptr<Libpq::Connection, void (*)(Libpq::Connection*)>;
-
-    Handle start(const Settings& settings) const;
-    void put_silent_endpoints_last(Settings& settings) const;
-    void begin_step();
-    void wait(short event);
-    Row query(const std::string& sql, const Row& arguments);
-    [[noreturn]] void fail() const;
-
-    const Libpq& pq_;
-    Patience patience_;
-    SilentEndpoints& silent_;
-    std::int64_t deadline_us_ = 0;
-    bool commit_in_doubt_ = false;
-    std::string schema_;
-    Handle connection_;
+    friend class Connection;
+    std::unique_ptr<pg_result, void (*)(pg_result*)> result_;
 };
 
-}  // namespace idgen
+class Connection {
+public:
+    // While it waits, it asks `interrupted` a few times a second whether to give up.
+    Connection(const Settings& settings, Deadline deadline, std::function<bool()> interrupted = {});
+    // Takes over a connection that libpq has opened, or has failed to.
+    explicit Connection(pg_conn* opened);
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+
+    // Returns only once the server has ended the statement without an error: rows come before the commit.
+    Rows query(const char* sql, Parameters parameters, Deadline deadline);
+    // The same, for what the caller has sent through handle(). `sent` is what libpq's function returned.
+    Rows await(int sent, Deadline deadline);
+
+    pg_conn* handle() const { return handle_.get(); }
+
+    // Without one, notices are dropped. It must not throw.
+    std::function<void(const ServerMessage&)> on_notice;
+
+private:
+    void receive_notices();
+    void stop_blocking();
+    void wait(short events, Deadline deadline) const;
+    void exchange(short events, Deadline deadline);
+    [[noreturn]] void fail() const;
+
+    std::function<bool()> interrupted_;
+    std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
+};
+
+}  // namespace idgen::libpq

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace idgen {
+namespace idgen::libpq {
 namespace {
 
 #if defined(__APPLE__)
@@ -30,17 +30,17 @@ void* open_library(const char* directory) {
 
 }  // namespace
 
-const Libpq& Libpq::load(const char* directory) {
-    static const Libpq loaded{open_library(directory)};
+const Functions& Functions::load(const char* directory) {
+    static const Functions loaded{open_library(directory)};
     return loaded;
 }
 
-Libpq::Symbol Libpq::find(const char* name) const {
+void* Functions::find(const char* name) const {
     void* address = dlsym(library, name);
     if (address == nullptr) {
         throw std::runtime_error{std::string{"libpq is too old: it lacks "} + name};
     }
-    return {address};
+    return address;
 }
 
-}  // namespace idgen
+}  // namespace idgen::libpq

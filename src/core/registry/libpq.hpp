@@ -1,64 +1,51 @@
-// The part of libpq that leases use. It is loaded when the first lease is asked for, so whoever leases
-// nothing needs neither the library nor its headers. These declarations are libpq's ABI, which is stable.
+// The functions of libpq that the core calls. The library is loaded when the first of them is needed, so a
+// program that opens no connection runs without it.
 #pragma once
 
-namespace idgen {
+#include <libpq-fe.h>
 
-struct Libpq {
-    struct Connection;
-    struct Result;
-    struct Option {
-        char *keyword, *envvar, *compiled, *val, *label, *dispchar;
-        int dispsize;
-    };
-    using NoticeReceiver = void (*)(void*, const Result*);
+namespace idgen::libpq {
 
-    static constexpr int kConnectionBad = 1;
-    static constexpr int kPollingFailed = 0, kPollingReading = 1, kPollingWriting = 2, kPollingOk = 3;
-    static constexpr int kTuplesOk = 2;
-    static constexpr int kSqlstate = 'C', kMessage = 'M', kSourceFunction = 'R';
-
+struct Functions {
     // Looks where the system does, and then in `directory`, if any. Throws std::runtime_error.
-    static const Libpq& load(const char* directory = nullptr);
+    static const Functions& load(const char* directory = nullptr);
 
-    // A function of the loaded library, of whichever type it initializes.
-    struct Symbol {
-        void* address;
-        template <class Function>
-        operator Function*() const {
-            return reinterpret_cast<Function*>(address);
-        }
-    };
-    Symbol find(const char* name) const;
+    void* find(const char* name) const;
 
     void* library;
-    Option* (*conninfo_parse)(const char*, char**) = find("PQconninfoParse");
-    Option* (*conninfo)(Connection*) = find("PQconninfo");
-    void (*conninfo_free)(Option*) = find("PQconninfoFree");
-    Connection* (*connect_start)(const char* const*, const char* const*, int) = find("PQconnectStartParams");
-    int (*connect_poll)(Connection*) = find("PQconnectPoll");
-    void (*finish)(Connection*) = find("PQfinish");
-    int (*status)(const Connection*) = find("PQstatus");
-    int (*socket)(const Connection*) = find("PQsocket");
-    char* (*host)(const Connection*) = find("PQhost");
-    char* (*hostaddr)(const Connection*) = find("PQhostaddr");
-    char* (*port)(const Connection*) = find("PQport");
-    char* (*error_message)(const Connection*) = find("PQerrorMessage");
-    int (*set_nonblocking)(Connection*, int) = find("PQsetnonblocking");
-    NoticeReceiver (*set_notice_receiver)(Connection*, NoticeReceiver, void*) = find("PQsetNoticeReceiver");
-    int (*send_query)(Connection*, const char*, int, const unsigned*, const char* const*, const int*,
-                      const int*, int) = find("PQsendQueryParams");
-    int (*flush)(Connection*) = find("PQflush");
-    int (*is_busy)(Connection*) = find("PQisBusy");
-    int (*consume_input)(Connection*) = find("PQconsumeInput");
-    Result* (*get_result)(Connection*) = find("PQgetResult");
-    int (*result_status)(const Result*) = find("PQresultStatus");
-    char* (*result_message)(const Result*) = find("PQresultErrorMessage");
-    char* (*result_field)(const Result*, int) = find("PQresultErrorField");
-    int (*rows)(const Result*) = find("PQntuples");
-    int (*columns)(const Result*) = find("PQnfields");
-    char* (*value)(const Result*, int, int) = find("PQgetvalue");
-    void (*clear)(Result*) = find("PQclear");
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+#define IDGEN_LOAD(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
+    IDGEN_LOAD(PQclear);
+    IDGEN_LOAD(PQconnectPoll);
+    IDGEN_LOAD(PQconnectStartParams);
+    IDGEN_LOAD(PQconninfo);
+    IDGEN_LOAD(PQconninfoFree);
+    IDGEN_LOAD(PQconninfoParse);
+    IDGEN_LOAD(PQconsumeInput);
+    IDGEN_LOAD(PQerrorMessage);
+    IDGEN_LOAD(PQfinish);
+    IDGEN_LOAD(PQflush);
+    IDGEN_LOAD(PQgetResult);
+    IDGEN_LOAD(PQgetisnull);
+    IDGEN_LOAD(PQgetvalue);
+    IDGEN_LOAD(PQhost);
+    IDGEN_LOAD(PQhostaddr);
+    IDGEN_LOAD(PQisBusy);
+    IDGEN_LOAD(PQnfields);
+    IDGEN_LOAD(PQntuples);
+    IDGEN_LOAD(PQport);
+    IDGEN_LOAD(PQresultErrorField);
+    IDGEN_LOAD(PQresultStatus);
+    IDGEN_LOAD(PQsendQueryParams);
+    IDGEN_LOAD(PQsetNoticeReceiver);
+    IDGEN_LOAD(PQsetnonblocking);
+    IDGEN_LOAD(PQsocket);
+    IDGEN_LOAD(PQstatus);
+#undef IDGEN_LOAD
 };
 
-}  // namespace idgen
+inline const Functions& pq() {
+    return Functions::load();
+}
+
+}  // namespace idgen::libpq

@@ -71,4 +71,16 @@ struct LeaseRequest {
     std::int64_t term_ms = 0;
 };
 
+// It has no destructor, so the extension may keep one across calls into PostgreSQL.
+struct RegistryAnswer {
+    LeaseProblem problem{};  // empty if the request succeeded
+    bool no_lease = false;   // whether the registry said that the token has no lease
+    NodeGrant grant{};
+
+    constexpr bool succeeded() const { return problem[0] == '\0'; }
+};
+
+// A holder that is stopping waits only briefly for the registry.
+enum class Urgency { usual, at_exit };
+
 }  // namespace idgen

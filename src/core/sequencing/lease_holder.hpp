@@ -52,8 +52,8 @@ public:
         return !grew;
     }
 
-    // The registry has no lease for this token. What was lent must be called in.
-    constexpr void lose() { lease_.reset(); }
+    // The registry has no lease for this token. Returns whether what was lent must be called in.
+    constexpr bool lose() { return std::exchange(lease_, std::nullopt).has_value(); }
 
     // Whether the lease is of no use, so that it should be returned for another.
     constexpr bool unwanted(const NodeWish& wish, UnixMs now) const {

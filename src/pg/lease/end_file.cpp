@@ -20,9 +20,16 @@ void log_failure(const char* action, const char* file) {
 
 }  // namespace
 
-void save_lease_end(const LeaseEnd& end) {
+void save_lease_end(const std::optional<LeaseEnd>& end) {
+    if (!end) {
+        if (unlink(kFile) != 0 && errno != ENOENT) {
+            log_failure("remove", kFile);
+        }
+        return;
+    }
     FILE* file = AllocateFile(kUnfinishedFile, PG_BINARY_W);
-    const bool written = file != nullptr && fprintf(file, "%s %" PRId64 "\n", end.token.data(), end.time) > 0;
+    const bool written =
+        file != nullptr && fprintf(file, "%s %" PRId64 "\n", end->token.data(), end->time) > 0;
     if (file != nullptr && FreeFile(file) == 0 && written) {
         durable_rename(kUnfinishedFile, kFile, LOG);
     } else {
@@ -49,12 +56,6 @@ std::optional<LeaseEnd> load_lease_end() {
         ereport(LOG, errmsg("idgen: ignoring damaged file \"%s\"", kFile));
     }
     return sound ? std::optional{end} : std::nullopt;
-}
-
-void forget_lease_end() {
-    if (unlink(kFile) != 0 && errno != ENOENT) {
-        log_failure("remove", kFile);
-    }
 }
 
 }  // namespace idgen::pg

@@ -7,8 +7,7 @@
 namespace idgen::pg {
 
 // These log a failure and go on: a lease that is never returned only lasts until it expires.
-void save_lease_end(const LeaseEnd& end);
+void save_lease_end(const std::optional<LeaseEnd>& end);  // None removes the file.
 std::optional<LeaseEnd> load_lease_end();
-void forget_lease_end();
 
 }  // namespace idgen::pg

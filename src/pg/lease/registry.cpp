@@ -32,11 +32,6 @@ public:
             set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true,
                               0, false);
         }
-        // Holders of release 1.0 do not ask to be shown the warning that this wait was cancelled.
-        if (client_min_messages > WARNING) {
-            set_config_option("client_min_messages", "warning", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
-                              true, 0, false);
-        }
     }
 
     std::optional<LeaseRecord> lock_callers() const { return lock("token_digest = sha256(uuid_send($1))"); }

@@ -8,8 +8,7 @@
 
 #include "core/clock.hpp"
 #include "core/registry/client.hpp"
-#include "core/sequencing/lease_schedule.hpp"
-#include "pg/boundary/guard.hpp"
+#include "core/sequencing/lease_driver.hpp"
 #include "pg/formats/random.hpp"
 #include "pg/lease/end_file.hpp"
 #include "pg/node/node.hpp"
@@ -35,10 +34,6 @@ constexpr long kIdleMs = 60'000;
 
 LeaseWorker worker_status = LeaseWorker::not_preloaded;
 
-std::int64_t monotonic_ms() {
-    return monotonic_us() / 1000;
-}
-
 // Stays the same while the data directory does, on whatever host and path, and is likely to differ in a copy.
 const char* server_key() {
     struct stat directory {};
@@ -53,24 +48,63 @@ const char* server_name() {
     return *cluster_name != '\0' ? psprintf("%s (%s)", cluster_name, address) : address;
 }
 
-NodeWish wish() {
-    return {node_is_configured() ? std::optional{configured_node()} : std::nullopt,
-            static_cast<unsigned>(settings.registry_node_bits)};
-}
-
 // The server's own libpq is often where the system does not look.
 std::array<char, MAXPGPATH> libpq_directory;
-RegistryClient client{libpq_directory.data()};
-
 // A request also ends when the server stops, or the postmaster dies.
-Patience usual_patience() {
-    return {kRegistryPatienceMs, [] { return ShutdownRequestPending != 0 || getppid() != PostmasterPid; }};
-}
+RegistryClient client{[] { return ShutdownRequestPending != 0 || getppid() != PostmasterPid; },
+                      libpq_directory.data()};
 
-Patience patience_at_exit() {
-    return {kRegistryPatienceAtExitMs};
-}
+// What LeaseDriver needs.
+struct WorkerHost {
+    static LeaseState& state() { return shared().lease; }
 
+    static NodeWish wish() {
+        return {node_is_configured() ? std::optional{configured_node()} : std::nullopt,
+                static_cast<unsigned>(settings.registry_node_bits)};
+    }
+    static std::int64_t term_ms() { return settings.registry_lease_ms; }
+    static UnixMs now_ms() { return wall_clock_ms(); }
+    static std::int64_t monotonic_ms() { return monotonic_us() / 1000; }
+    static std::uint64_t random_bits() { return pg::random_bits(); }
+
+    static LeaseHolder holder() { return state().copy_of_holder(); }
+    template <class Change>
+    static void change_holder(Change&& change) {
+        state().locked(
+            [&](LeaseState& lease) { return shared().generation += change(lease.holder) ? 1 : 0; });
+    }
+    static LeaseToken& token() { return state().token; }
+    static std::optional<LeaseEnd>& undelivered() { return state().undelivered; }
+    static void save_undelivered() { save_lease_end(undelivered()); }
+
+    RegistryAnswer acquire(const LeaseToken& token, const LeaseRequest& request) const {
+        return client.acquire(conninfo, token, {server_key(), server_name()}, request);
+    }
+    RegistryAnswer give_back(const LeaseEnd& end, Urgency urgency) const {
+        return client.give_back(conninfo, end, urgency);
+    }
+    static void set_problem(const LeaseProblem& problem) {
+        state().locked([&](LeaseState& lease) { return lease.problem = problem; });
+    }
+
+    static void log(LeaseNews news, const RegistryAnswer& answer) {
+        if (news == LeaseNews::leased) {
+            ereport(LOG, errmsg("idgen: leased node ID %u", answer.grant.node));
+        } else if (news == LeaseNews::recovery) {
+            ereport(LOG, errmsg("idgen: the registry grants this server's lease again"));
+        } else if (news == LeaseNews::not_returned) {
+            ereport(LOG, errmsg("idgen: could not return the node lease: %s", answer.problem.data()),
+                    errdetail("It will be returned when this server next reaches the registry."));
+        } else if (!ShutdownRequestPending) {
+            ereport(WARNING,
+                    errmsg("idgen: could not take or renew a node lease: %s", answer.problem.data()));
+        }
+    }
+
+    char* conninfo = nullptr;  // null while no registry is in use
+};
+
+// Runs the driver for as long as a registry is set.
 class Worker {
 public:
     // Does what is due, and returns how long to sleep.
@@ -79,127 +113,28 @@ public:
             stop();
             return kIdleMs;
         }
-        follow_setting();
-        const UnixMs now = wall_clock_ms();
-        const NodeWish wanted = wish();
-        const LeaseHolder holder = state().copy_of_holder();
-        const bool unwanted = holder.unwanted(wanted, now);
-        if (unwanted) {
-            retire();
+        // A new address keeps the token. If the same registry is behind it, the lease simply goes on.
+        if (host_.conninfo != nullptr) {
+            pfree(host_.conninfo);
+        } else if (!WorkerHost::undelivered()) {
+            WorkerHost::undelivered() = load_lease_end();
         }
-        if (unwanted || schedule_.due(holder.runs_low(settings.registry_lease_ms, now), monotonic_ms())) {
-            const RegistryAnswer delivery = deliver_end(usual_patience);
-            conclude(delivery.succeeded() ? acquire() : delivery);
-        }
-        return schedule_.sleep_ms(monotonic_ms());
+        host_.conninfo = MemoryContextStrdup(TopMemoryContext, settings.registry);
+        return driver_.step();
     }
 
-    void hurry() { schedule_ = {}; }
+    void hurry() { driver_.hurry(); }
 
-    // Gives up the lease, and tries once to tell the registry.
     void stop() {
-        if (conninfo_ == nullptr) {
-            return;
+        if (host_.conninfo != nullptr) {
+            driver_.stop();
+            pfree(std::exchange(host_.conninfo, nullptr));
         }
-        retire();
-        if (const RegistryAnswer answer = deliver_end(patience_at_exit); !answer.succeeded()) {
-            ereport(LOG, errmsg("idgen: could not return the node lease: %s", answer.problem.data()),
-                    errdetail("It will be returned when this server next reaches the registry."));
-        }
-        pfree(std::exchange(conninfo_, nullptr));
     }
 
 private:
-    static LeaseState& state() { return shared().lease; }
-
-    // A new address keeps the token. If the same registry is behind it, the lease simply goes on.
-    void follow_setting() {
-        if (conninfo_ != nullptr) {
-            pfree(conninfo_);
-        } else if (!state().undelivered) {
-            state().undelivered = load_lease_end();
-        }
-        conninfo_ = MemoryContextStrdup(TopMemoryContext, settings.registry);
-    }
-
-    // Changes the holder. `change` returns whether backends must drop their copies of the lease.
-    template <class Change>
-    static bool change_holder(Change&& change) {
-        return state().locked([&](LeaseState& lease) {
-            const bool stale = change(lease.holder);
-            shared().generation += stale ? 1 : 0;
-            return stale;
-        });
-    }
-
-    // A token is made only after the last one's end is delivered, so at most one end is ever waiting.
-    static void retire() {
-        if (state().token[0] == '\0') {
-            return;
-        }
-        LeaseEnd end{std::exchange(state().token, {})};
-        change_holder([&](LeaseHolder& holder) {
-            end.time = holder.retire(wall_clock_ms());
-            return true;
-        });
-        state().undelivered = end;
-        save_lease_end(end);
-    }
-
-    RegistryAnswer deliver_end(Patience (*patience)()) const {
-        std::optional<LeaseEnd>& end = state().undelivered;
-        if (!end) {
-            return {};
-        }
-        const RegistryAnswer answer = guarded([&] { return client.give_back(conninfo_, patience(), *end); });
-        if (answer.succeeded()) {
-            end.reset();
-            forget_lease_end();
-        }
-        return answer;
-    }
-
-    RegistryAnswer acquire() const {
-        LeaseToken& token = state().token;
-        if (token[0] == '\0') {
-            std::array<char, 16> bytes{};
-            fill_random(bytes.data(), bytes.size());
-            hex_encode(bytes.data(), bytes.size(), token.data());
-        }
-        const LeaseRequest request =
-            state().copy_of_holder().request(wish(), settings.registry_lease_ms, wall_clock_ms());
-        const HolderName name{server_key(), server_name()};
-        const RegistryAnswer answer =
-            guarded([&] { return client.acquire(conninfo_, usual_patience(), token, name, request); });
-        if (answer.no_lease) {
-            change_holder([](LeaseHolder& holder) {
-                const bool held = holder.lease().has_value();
-                holder.lose();
-                return held;
-            });
-        } else if (answer.succeeded() && change_holder([&](LeaseHolder& holder) {
-                       return holder.accept(answer.grant, wall_clock_ms());
-                   })) {
-            ereport(LOG, errmsg("idgen: leased node ID %u", answer.grant.node));
-        }
-        return answer;
-    }
-
-    // Tells backends and the log how a request went, and plans the next.
-    void conclude(const RegistryAnswer& answer) {
-        state().locked([&](LeaseState& lease) { return lease.problem = answer.problem; });
-        const LeaseSchedule::News news =
-            schedule_.conclude(answer.succeeded(), settings.registry_lease_ms, monotonic_ms(), random_bits());
-        if (news == LeaseSchedule::News::recovery) {
-            ereport(LOG, errmsg("idgen: the registry grants this server's lease again"));
-        } else if (news == LeaseSchedule::News::failure && !ShutdownRequestPending) {
-            ereport(WARNING,
-                    errmsg("idgen: could not take or renew a node lease: %s", answer.problem.data()));
-        }
-    }
-
-    char* conninfo_ = nullptr;  // null while no registry is in use
-    LeaseSchedule schedule_;
+    WorkerHost host_;
+    LeaseDriver<WorkerHost> driver_{host_};
 };
 
 }  // namespace
