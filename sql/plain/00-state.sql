@@ -21,14 +21,28 @@ BEGIN
     EXECUTE format('CREATE FUNCTION idgen_internal.lanes() RETURNS regclass[] IMMUTABLE RETURN ARRAY[%s]',
                    array_to_string(lanes, ', '));
 
-    -- Whoever sets a lane locks this. It is a view because VACUUM and ANALYZE take the same lock on tables.
-    CREATE VIEW idgen_internal.lane_lock AS SELECT 1 AS one;
-
     -- Settings are constant functions: they cost nothing to read, and replacing one replans its callers. That needs
     -- STABLE, since a plan does not remember the IMMUTABLE functions that were evaluated for it.
-    CREATE FUNCTION idgen_internal.node() RETURNS bigint STABLE RETURN 0::bigint;
+    CREATE FUNCTION idgen_internal.node() RETURNS bigint STABLE RETURN NULL::bigint;
     CREATE FUNCTION idgen_internal.stored_policy() RETURNS text STABLE RETURN NULL::text;
     CREATE FUNCTION idgen_internal.stored_tolerance() RETURNS interval STABLE RETURN NULL::interval;
+END $state$;
+
+-- The state that came after 1.1. 15-node.sql says what the sequences hold, and adds node_home().
+DO $state$
+DECLARE
+    lane regclass;
+BEGIN
+    IF to_regclass('idgen_internal.automatic_node') IS NOT NULL THEN
+        RETURN;
+    END IF;
+    CREATE SEQUENCE idgen_internal.automatic_node MINVALUE 0;
+    CREATE SEQUENCE idgen_internal.last_node MINVALUE -1073741824 START 0;
+
+    -- Whoever sets a lane locks its view. VACUUM and ANALYZE take the same lock on tables, and anyone can take an advisory one.
+    FOREACH lane IN ARRAY idgen_internal.lanes() LOOP
+        EXECUTE format('CREATE VIEW %s_lock AS SELECT 1 AS one', lane);
+    END LOOP;
 END $state$;
 
 CREATE FUNCTION idgen_internal.release() RETURNS text STABLE PARALLEL SAFE RETURN '@release@';

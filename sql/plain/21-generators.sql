@@ -2,15 +2,14 @@
 --
 -- They run as their owner, since no other role may touch a lane. SET search_path would slow every call, so they run
 -- under the caller's: every function and type here has its schema, and there is no operator at all.
+--
+-- The node must not be read in the same expression as nextval(), which is where a call waits for a change of node.
 
 CREATE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('twitter')));
 BEGIN
-    IF idgen_internal.is_current(drawn, idgen_internal.preset('twitter')) THEN
-        RETURN idgen_internal.id_of(drawn, idgen_internal.preset('twitter'), idgen_internal.node_in(idgen_internal.preset('twitter')));
-    END IF;
-    RETURN idgen_internal.next_slowly(drawn, idgen_internal.preset('twitter'), idgen_internal.node_in(idgen_internal.preset('twitter')));
+    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('twitter'), idgen_internal.planned_key());
 END $function$;
 COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'a new Snowflake ID in the twitter layout';
 
@@ -18,23 +17,16 @@ CREATE FUNCTION @extschema@.js53_nextval() RETURNS bigint LANGUAGE plpgsql STRIC
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('js53')));
 BEGIN
-    IF idgen_internal.is_current(drawn, idgen_internal.preset('js53')) THEN
-        RETURN idgen_internal.id_of(drawn, idgen_internal.preset('js53'), idgen_internal.node_in(idgen_internal.preset('js53')));
-    END IF;
-    RETURN idgen_internal.next_slowly(drawn, idgen_internal.preset('js53'), idgen_internal.node_in(idgen_internal.preset('js53')));
+    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('js53'), idgen_internal.planned_key());
 END $function$;
 COMMENT ON FUNCTION @extschema@.js53_nextval() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
 
 -- Anyone can make up a layout for this. Only its tick and the width of its sequence reach a lane, and lane() checks those.
 CREATE FUNCTION idgen_internal.next_in(l idgen_internal.layout) RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    node bigint := idgen_internal.node_in(l);
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(l));
 BEGIN
-    IF idgen_internal.is_current(drawn, l) THEN
-        RETURN idgen_internal.id_of(drawn, l, node);
-    END IF;
-    RETURN idgen_internal.next_slowly(drawn, l, node);
+    RETURN idgen_internal.next_id(drawn, l, idgen_internal.planned_key());
 END $function$;
 
 CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout) RETURNS bigint VOLATILE STRICT
@@ -66,10 +58,7 @@ CREATE FUNCTION @extschema@.instagram_id(shard bigint) RETURNS bigint LANGUAGE p
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane_of_shard(shard));
 BEGIN
-    IF idgen_internal.is_current(drawn, idgen_internal.preset('instagram')) THEN
-        RETURN idgen_internal.id_of(drawn, idgen_internal.preset('instagram'), shard);
-    END IF;
-    RETURN idgen_internal.next_slowly(drawn, idgen_internal.preset('instagram'), shard);
+    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('instagram'), idgen_internal.planned_key(), shard);
 END $function$;
 COMMENT ON FUNCTION @extschema@.instagram_id(bigint) IS 'a new Instagram ID on a shard from 0 to 8191';
 

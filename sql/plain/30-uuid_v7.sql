@@ -1,11 +1,61 @@
--- The uuid_v7 family. It keeps no state, so it works on standbys and in parallel queries.
+-- The uuid_v7 family. It writes nothing, so it works on standbys and in parallel queries.
 
--- The 12 bits after the version are the fraction of the millisecond (RFC 9562, section 6.2, method 3): 512 / 125 is
--- 4096 / 1000. The variant and the 62 random bits are those of a version 4.
-CREATE FUNCTION @extschema@.uuid_v7() RETURNS uuid VOLATILE PARALLEL SAFE
+CREATE FUNCTION idgen_internal.has_uuidv7() RETURNS boolean STABLE PARALLEL SAFE
+    RETURN current_setting('server_version_num')::integer >= 180000;
+
+-- What makes a later ID larger: the session, PostgreSQL's own uuidv7(), or the clock. A server's clock moves between any
+-- two calls, but PGlite's counts milliseconds, or stands still.
+CREATE FUNCTION idgen_internal.order_source_here() RETURNS "char" STABLE PARALLEL SAFE
+    RETURN CASE WHEN strpos(version() COLLATE "C", 'emcc') > 0 THEN 's' WHEN idgen_internal.has_uuidv7() THEN 'p' ELSE 'c' END::"char";
+
+-- The planner folds this. A choice made by the installer would travel with a dump to another kind of server.
+CREATE FUNCTION idgen_internal.order_source() RETURNS "char" LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $function$
+BEGIN
+    RETURN idgen_internal.order_source_here();
+END $function$;
+
+-- Before PostgreSQL 18 this is never called, so its body is not checked.
+DO $native$
+DECLARE
+    checks CONSTANT text := current_setting('check_function_bodies');
+BEGIN
+    SET LOCAL check_function_bodies = off;
+    CREATE OR REPLACE FUNCTION idgen_internal.native_uuid_v7() RETURNS uuid LANGUAGE sql PARALLEL SAFE AS 'SELECT pg_catalog.uuidv7()';
+    PERFORM set_config('check_function_bodies', checks, true);
+END $native$;
+
+-- A stamp is the milliseconds and 12 bits of their fraction (RFC 9562, section 6.2, method 3): 512 / 125 is 4096 / 1000.
+CREATE FUNCTION idgen_internal.uuid_stamp() RETURNS bigint VOLATILE PARALLEL SAFE
+    RETURN idgen_internal.clock_us() * 512 / 125;
+
+-- The variant and the 62 random bits are those of a version 4.
+CREATE FUNCTION idgen_internal.uuid_v7_of(stamp bigint) RETURNS uuid VOLATILE PARALLEL SAFE
     RETURN encode(overlay(uuid_send(gen_random_uuid()) PLACING int8send(
-        overlay((idgen_internal.clock_us() * 512 / 125)::bit(60) PLACING B'0111' FROM 49 FOR 0)::bigint) FROM 1), 'hex')::uuid;
-COMMENT ON FUNCTION @extschema@.uuid_v7() IS 'a new UUID of version 7, ordered to the resolution of the clock';
+        overlay(stamp::bit(60) PLACING B'0111' FROM 49 FOR 0)::bigint) FROM 1), 'hex')::uuid;
+
+-- Counts on from the session's last stamp, unless the clock has gone back by over 10 seconds. A rollback takes the setting
+-- back, but not the count of uuidv7(). PGlite has no parallel queries, in which set_config() would fail.
+CREATE FUNCTION idgen_internal.counted_uuid_v7() RETURNS uuid
+LANGUAGE plpgsql PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    stamp bigint := idgen_internal.uuid_stamp();
+    too_far CONSTANT bigint := stamp + 10000 * 4096;
+    counts bigint[] := ARRAY[nullif(current_setting('idgen_internal.last_stamp', true), '')::bigint + 1];
+    count bigint;
+BEGIN
+    IF idgen_internal.has_uuidv7() THEN
+        counts := counts || ('x' || overlay(encode(uuid_send(uuidv7()), 'hex') PLACING '' FROM 13 FOR 1))::bit(60)::bigint;
+    END IF;
+    FOREACH count IN ARRAY counts LOOP
+        stamp := greatest(stamp, CASE WHEN count < too_far THEN count END);
+    END LOOP;
+    RETURN idgen_internal.uuid_v7_of(set_config('idgen_internal.last_stamp', stamp::text, false)::bigint);
+END $function$;
+
+CREATE FUNCTION @extschema@.uuid_v7() RETURNS uuid VOLATILE PARALLEL SAFE
+    RETURN CASE idgen_internal.order_source() WHEN 's' THEN idgen_internal.counted_uuid_v7() WHEN 'p' THEN idgen_internal.native_uuid_v7()
+                ELSE idgen_internal.uuid_v7_of(idgen_internal.uuid_stamp()) END;
+COMMENT ON FUNCTION @extschema@.uuid_v7() IS 'a new UUID of version 7, larger than the last one of this connection';
 
 CREATE FUNCTION @extschema@.uuid_v7_at(t timestamptz) RETURNS uuid VOLATILE STRICT PARALLEL SAFE
     RETURN (lpad(to_hex(idgen_internal.ms_in_range(t, 0, 1::bigint << 48)), 12, '0') || '7' || substr(gen_random_uuid()::text, 16))::uuid;

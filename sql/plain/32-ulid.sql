@@ -50,6 +50,8 @@ CREATE FUNCTION idgen_internal.ulid_stamp() RETURNS bigint VOLATILE PARALLEL SAF
 CREATE FUNCTION idgen_internal.fraction_digits(stamp bigint, random uuid) RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN ((stamp & 992) << 51) | ((stamp & 31) << 48) | (idgen_internal.random_digits(random, 1) >> 16);
 
+CREATE FUNCTION idgen_internal.clock_is_coarse() RETURNS boolean STABLE PARALLEL SAFE RETURN idgen_internal.order_source() = 's';
+
 -- The time to the microsecond, and 70 random bits. It has no SET search_path, for speed, so all names have a schema.
 CREATE FUNCTION @extschema@.ulid() RETURNS @extschema@.ulid LANGUAGE plpgsql STRICT PARALLEL SAFE AS $function$
 DECLARE
@@ -60,9 +62,10 @@ DECLARE
     c bigint := idgen_internal.random_digits(random, 2);
 BEGIN
     a := idgen_internal.spread(a);
-    RETURN idgen_internal.spell((stamp OPERATOR(pg_catalog.>>) 50)::integer, a, b, c);
+    RETURN CASE WHEN idgen_internal.clock_is_coarse() THEN idgen_internal.to_base32(idgen_internal.counted_uuid_v7())
+                ELSE idgen_internal.spell((stamp OPERATOR(pg_catalog.>>) 50)::integer, a, b, c) END;
 END $function$;
-COMMENT ON FUNCTION @extschema@.ulid() IS 'a new ULID, ordered to the resolution of the clock';
+COMMENT ON FUNCTION @extschema@.ulid() IS 'a new ULID, larger than the last one of this connection';
 
 CREATE FUNCTION @extschema@.ulid_at(t timestamptz) RETURNS @extschema@.ulid VOLATILE STRICT PARALLEL SAFE
     RETURN idgen_internal.to_base32((lpad(to_hex(idgen_internal.ms_in_range(t, 0, 1::bigint << 48)), 12, '0')

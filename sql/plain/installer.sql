@@ -129,6 +129,12 @@ BEGIN
         CALL idgen_internal.set_privileges(old_objects);
         EXECUTE replace(parts[cardinality(parts)], '@schema@', home::text);
         SET LOCAL search_path = pg_catalog, pg_temp;
+
+        -- A call of the older release must not find its helpers gone halfway, nor move a lane under another lock.
+        IF old_release <> '@release@' THEN
+            PERFORM idgen_internal.stop_generators(), idgen_internal.settle_node();
+            DROP VIEW IF EXISTS idgen_internal.lane_lock;
+        END IF;
     END;
     IF current_setting('role') <> callers_role THEN
         PERFORM set_config('role', callers_role, true);
