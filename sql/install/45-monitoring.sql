@@ -10,6 +10,15 @@ CREATE FUNCTION idgen_generator_id() RETURNS text
     AS 'MODULE_PATHNAME', 'idgen_generator_id' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION idgen_generator_id() IS 'the generator_id of idgen_health(), without the cost of its checks';
 
+CREATE FUNCTION idgen_node(layout snowflake_layout DEFAULT 'twitter', OUT node_id integer, OUT source text)
+    AS 'MODULE_PATHNAME', 'idgen_node' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idgen_node(snowflake_layout) IS
+    'the node of the next ID in a layout, and where it comes from: automatic, set, leased, citus or default';
+
+CREATE FUNCTION idgen_internal.server_findings() RETURNS TABLE (code text, severity text, object text, problem text, hint text)
+    AS 'MODULE_PATHNAME', 'idgen_server_findings' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE ROWS 3;
+COMMENT ON FUNCTION idgen_internal.server_findings() IS 'what is wrong with the clock, the node, the settings or the mark';
+
 CREATE FUNCTION idgen_read_stats(
     OUT format text, OUT ids_generated bigint, OUT sequence_overflows bigint,
     OUT clock_drift_events bigint, OUT wait_ms double precision, OUT uptime_ms bigint)

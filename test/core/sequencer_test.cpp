@@ -346,9 +346,8 @@ TEST(Mark, ChangesLanesOnlyBeyondAllThatWasGiven) {
     EXPECT_EQ(kRunning.advance(kNow, kNow - kHour, Store{}), (Mark{{kNow + 500, kNow + 500}, true}));
 }
 
-TEST(Mark, ResetsOnlyWhatLiesInTheFuture) {
+TEST(Mark, ResetsToAReservationFromNow) {
     Store store;
-    EXPECT_EQ(store.value, -1);
     EXPECT_EQ(Mark::reset(kNow, store), (Mark{{kNow, kNow + 1000}, false}));
     EXPECT_EQ(store.value, kNow + 1000);
 }

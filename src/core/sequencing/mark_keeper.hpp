@@ -202,8 +202,8 @@ private:
                                     : AutomaticNode::draw(start, *stored, host_.read_retired_node());
     }
 
-    // A smaller node in the same tick would be a smaller ID, so a new one starts beyond all that was reserved.
-    // Its first ID then needs a reservation, which follows the node in the log.
+    // A smaller node in the same tick would be a smaller ID, so a new one starts beyond all that was
+    // reserved. Its first ID then needs a reservation, which follows the node in the log.
     void take_up_node(LoggedMark& logged) const {
         const std::optional<AutomaticNode> stored = host_.read_node();
         logged.node = node_for(logged.node, stored);

@@ -64,6 +64,9 @@ struct ClockPolicy {
     // How far the clock can be behind the newest ID before a draw fails.
     constexpr std::int64_t allowed_lag_ms() const { return std::max(tolerance_ms, count_on ? limit_ms : 0); }
 
+    // A reading of the clock from which draws succeed again, after IDs that reached `newest`.
+    constexpr UnixMs resumes_at(UnixMs newest) const { return newest - (count_on ? allowed_lag_ms() : 0); }
+
     // How far the clock is behind what is known to have been given. A floor is written ahead of the IDs that
     // it covers, and IDs that count on from a floor have that lead too.
     constexpr std::int64_t lag_ms(UnixMs newest, UnixMs floor, UnixMs now) const {

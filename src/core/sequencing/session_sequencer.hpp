@@ -41,20 +41,21 @@ public:
     std::uint32_t node() const { return node_; }
     std::uint64_t secret() const { return secret_; }
 
-    // The usual case. `key` is the spec's; a caller that has it as a constant saves the arithmetic.
+    // The usual case, which needs only the host's static members. `key` is the spec's; a caller that has it
+    // as a constant saves the arithmetic.
     template <class Host>
-    [[gnu::always_inline]] std::optional<Slot> try_next(const Host& host, const LaneKey& key,
-                                                        std::uint32_t node, std::uint32_t last_sequence) {
+    [[gnu::always_inline]] std::optional<Slot> try_next(const LaneKey& key, std::uint32_t node,
+                                                        std::uint32_t last_sequence) {
         if (lanes_ == nullptr) [[unlikely]] {
             return std::nullopt;
         }
         L& lane = lanes_[node & key.node_mask];
         const std::uint64_t last = lane.load(std::memory_order_acquire);
-        if (generation_ != host.generation()) [[unlikely]] {
+        if (generation_ != Host::generation()) [[unlikely]] {
             return std::nullopt;
         }
         // Read first, so that the other arguments need not be kept across the call.
-        const UnixMs now = host.now();
+        const UnixMs now = Host::now();
         return try_draw(lane, last, now, key.shape, sequences(node, last_sequence), fast_ticks_);
     }
 
@@ -129,7 +130,8 @@ private:
         secret_ = scramble(host.start() + view.node.number);
         if (spec_.node_layout != nullptr) {
             const std::uint32_t node = grant ? grant->node : view.node.node_in(*spec_.node_layout);
-            // The mark keeps the order when a node is drawn. This does it for a session that is given another.
+            // The mark keeps the order when a node is drawn. This does it for a session that is given
+            // another.
             if (std::exchange(node_, node) > node && had_node) {
                 use_up_tick(lane_of(node), spec_.lane.shape);
             }

@@ -62,8 +62,7 @@ BackdatedSpace BackdatedSpace::of_spare_node(const Layout& layout) {
                         "with snowflake_make()."));
     }
     // No live ID is on the highest node under a lease, or where the server's node is too wide for the layout.
-    if (!settings.has_registry() && configured_node() <= layout.max_node() &&
-        node_for(layout).node == layout.max_node()) {
+    if (present_node(layout) == layout.max_node()) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("this server's node ID %u is the one that the layout keeps for backdated IDs",
                        layout.max_node()),

@@ -1,7 +1,7 @@
 // The instagram family. Each shard has a lane of its own.
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
-#include "pg/node/node_sequencer.hpp"
+#include "pg/node/backend_sequencer.hpp"
 #include "pg/settings/settings.hpp"
 
 extern "C" {
@@ -12,11 +12,13 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-constinit NodeSequencer sequencer{{format_index("instagram"), LaneSet::kShards, kInstagram.time(), true,
-                                   SequenceSpan::spread_of(kInstagram), nullptr, "Instagram IDs"}};
+constinit BackendSequencer sequencer{
+    format_index("instagram"),
+    {LaneSet::kShards, kInstagram.time(), SequenceSpan::spread_of(kInstagram), true},
+    "Instagram IDs"};
 
 std::int64_t next(std::uint32_t shard) {
-    const NodeSequencer::Result drawn = sequencer.next(shard, kInstagram.max_sequence());
+    const BackendSequencer::Result drawn = sequencer.next(LaneSet::kShards, shard, kInstagram.max_sequence());
     return kInstagram.make(drawn.tick, shard, drawn.sequence);
 }
 

@@ -5,8 +5,7 @@
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
 #include "pg/formats/random.hpp"
-#include "pg/node/node_sequencer.hpp"
-#include "pg/node/turns.hpp"
+#include "pg/node/backend_sequencer.hpp"
 #include "pg/settings/settings.hpp"
 
 extern "C" {
@@ -20,8 +19,8 @@ constexpr FormatIndex kFormat = format_index("smalltimeid");
 constexpr Layout kWhole = SmallTimeId::layout();
 constexpr Syntax kHexSyntax{"SmallTimeId", "Its text is 16 hex digits, such as 609c2cf98dc9fa21."};
 
-constinit NodeSequencer sequencer{{kFormat, LaneSet::kSmallTimeId, kWhole.time(), false,
-                                   SequenceSpan::spread_of(kWhole), nullptr, "SmallTimeIds", true}};
+constinit BackendSequencer sequencer{
+    kFormat, {LaneSet::kSmallTimeId, kWhole.time(), SequenceSpan::spread_of(kWhole), false}, "SmallTimeIds"};
 
 Layout layout_for(std::int64_t shard_count) {
     return SmallTimeId::layout(field_in_range("shard count", shard_count, 1, SmallTimeId::kMaxShardCount));
@@ -29,8 +28,7 @@ Layout layout_for(std::int64_t shard_count) {
 
 std::int64_t next(const SmallTimeIdShard& shard) {
     const std::uint32_t last = SmallTimeId::first_backdated_counter(shard.layout) - 1;
-    await_turn(last);
-    const NodeSequencer::Result drawn = sequencer.next(shard.index, last);
+    const BackendSequencer::Result drawn = sequencer.next(LaneSet::kSmallTimeId, shard.index, last);
     return shard.layout.make(drawn.tick, shard.index, drawn.sequence);
 }
 

@@ -2,9 +2,9 @@
 #include "pg/formats/generate.hpp"
 #include "pg/formats/native_type.hpp"
 #include "pg/formats/random.hpp"
+#include "pg/node/backend_sequencer.hpp"
 #include "pg/node/citus.hpp"
 #include "pg/node/host_node.hpp"
-#include "pg/node/node_sequencer.hpp"
 #include "pg/settings/settings.hpp"
 
 namespace idgen::pg {
@@ -19,28 +19,41 @@ constexpr auto kMaxSequence = static_cast<std::uint32_t>(low_bits(SnowCrystal::k
 constexpr unsigned kGroupBits = 32;
 using Type = NativeType<SnowCrystal, kSyntax>;
 
-constinit NodeSequencer sequencer{
-    {format_index("snowcrystal"), LaneSet::kSnowCrystal, SnowCrystal::kTime, false, 1}};
+constinit BackendSequencer sequencer{
+    format_index("snowcrystal"), {LaneSet::kSnowCrystal, SnowCrystal::kTime, (kMaxSequence + 1) / 4, false}};
 
-std::uint64_t current_node() {
-    static std::uint64_t node = 0, generation = 0;
+// The bits of the node that are fixed, and a mask of those that are random for each start.
+struct NodePattern {
+    std::uint64_t fixed = SnowCrystal::kMulticastBit;
+    std::uint64_t random = low_bits(SnowCrystal::kNodeBits);
+};
+
+NodePattern node_pattern() {
+    static NodePattern pattern;
+    static std::uint64_t generation = 0;
     if (generation != backend.generation) [[unlikely]] {
         check_settings(Identity::snowcrystal_node);
-        node = *settings.snowcrystal_node != '\0' ? *SnowCrystal::node_from_text(settings.snowcrystal_node)
-                                                  : host_node();
+        pattern = {};
+        if (settings.snowcrystal_node_is_host()) {
+            pattern = {host_node(), 0};
+        } else if (*settings.snowcrystal_node != '\0') {
+            pattern = {*SnowCrystal::node_from_text(settings.snowcrystal_node), 0};
+        }
         // Citus servers can share a host or a setting, so a worker's node ends in its group.
         if (const std::optional<Cluster> cluster = citus_cluster(); cluster && cluster->group != 0) {
-            node = (node & ~low_bits(kGroupBits)) | SnowCrystal::kMulticastBit | cluster->group;
+            pattern = {(pattern.fixed & ~low_bits(kGroupBits)) | SnowCrystal::kMulticastBit | cluster->group,
+                       pattern.random & ~low_bits(kGroupBits)};
         }
         generation = backend.generation;
     }
-    return node;
+    return pattern;
 }
 
 SnowCrystal::Value next() {
-    const std::uint64_t node = current_node();
-    const NodeSequencer::Result drawn = sequencer.next(kMaxSequence);
-    return SnowCrystal::make(drawn.tick, drawn.sequence, node);
+    const NodePattern node = node_pattern();
+    const BackendSequencer::Result drawn = sequencer.next(LaneSet::kSnowCrystal, kMaxSequence);
+    return SnowCrystal::make(drawn.tick, drawn.sequence,
+                             node.fixed | (node.random & sequencer.session().secret()));
 }
 
 const TextGenerator as_text{"snowcrystal", [](const Format&) { return Type::as_text(next()); }};

@@ -4,7 +4,7 @@
 #include "pg/formats/backdated.hpp"
 #include "pg/formats/generate.hpp"
 #include "pg/formats/layout.hpp"
-#include "pg/node/node_sequencer.hpp"
+#include "pg/node/backend_sequencer.hpp"
 
 extern "C" {
 #include <utils/hsearch.h>
@@ -19,20 +19,22 @@ public:
     constexpr explicit Snowflake(const Layout& layout)
         : layout_(layout),
           first_tick_(layout.epoch_ms / layout.tick_ms),
-          sequencer_({format_index(layout), LaneSet::key(layout), layout.time(), true,
-                      SequenceSpan::spread_of(layout), &layout_,
-                      layout.node_bits == 0 ? "IDs of a layout without a node" : nullptr}) {}
+          sequencer_(format_index(layout),
+                     {LaneSet::key(layout), layout.time(), SequenceSpan::spread_of(layout), true, &layout_},
+                     layout.node_bits == 0 ? "IDs of a layout without a node" : nullptr) {}
 
     static Snowflake& of(const Layout& layout);
 
-    // `layout` is the generator's own. Where the caller has it as a constant, the packing is done at compile
-    // time.
-    [[gnu::always_inline]] std::int64_t next(const Layout& layout) {
-        const auto [tick, sequence, node] = sequencer_.next(layout.max_sequence());
-        return last_ = layout.pack(static_cast<std::uint64_t>(tick - first_tick_), node, sequence);
+    // For the generator of a constant layout, whose arithmetic is then done at compile time.
+    template <const Layout& layout>
+    [[gnu::always_inline]] std::int64_t next() {
+        constexpr LaneKey kKey = LaneSet::key(layout);
+        return next(layout, kKey, layout.epoch_ms / layout.tick_ms);
     }
 
-    [[gnu::always_inline]] std::int64_t next() { return next(layout_); }
+    [[gnu::always_inline]] std::int64_t next() {
+        return next(layout_, sequencer_.session().spec().lane, first_tick_);
+    }
 
     std::int64_t last() const {
         if (last_ == 0) {
@@ -47,6 +49,12 @@ private:
     // A backend keeps this many, and then forgets the one that it has not used for the longest.
     static constexpr long kMostLayouts = 1000;
 
+    [[gnu::always_inline]] std::int64_t next(const Layout& layout, const LaneKey& key,
+                                             std::int64_t first_tick) {
+        const auto [tick, sequence, node] = sequencer_.next(key, layout.max_sequence());
+        return last_ = layout.pack(static_cast<std::uint64_t>(tick - first_tick), node, sequence);
+    }
+
     [[gnu::noinline]] static Snowflake& look_up(const Layout& layout);
     static void forget_oldest(HTAB* table);
 
@@ -54,7 +62,7 @@ private:
     std::int64_t first_tick_;
     std::int64_t last_ = 0;        // no generated ID is 0
     std::uint64_t looked_up_ = 0;  // higher for a more recent one
-    NodeSequencer sequencer_;
+    BackendSequencer sequencer_;
 };
 
 constinit Snowflake twitter{kTwitter};
@@ -135,7 +143,7 @@ const TextGenerator js53_text{"js53", next_as_text};
 }  // namespace
 
 IDGEN_FUNCTION(snowflake_nextval) {
-    PG_RETURN_INT64(twitter.next(kTwitter));
+    PG_RETURN_INT64(twitter.next<kTwitter>());
 }
 
 IDGEN_FUNCTION(snowflake_nextval_in) {
@@ -172,7 +180,7 @@ IDGEN_FUNCTION(snowflake_make) {
 }
 
 IDGEN_FUNCTION(js53_nextval) {
-    PG_RETURN_INT64(js53.next(kJs53));
+    PG_RETURN_INT64(js53.next<kJs53>());
 }
 
 IDGEN_FUNCTION(js53_batch) {

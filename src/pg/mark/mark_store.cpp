@@ -6,9 +6,14 @@
 
 extern "C" {
 #include <access/xlog.h>
+#include <catalog/dependency.h>
+#include <catalog/namespace.h>
+#include <catalog/pg_class.h>
+#include <commands/extension.h>
 #include <storage/lmgr.h>
 #include <utils/fmgrprotos.h>
 #include <utils/inval.h>
+#include <utils/lsyscache.h>
 }
 
 namespace idgen::pg {
@@ -18,18 +23,22 @@ MarkStore cached;
 
 // The extension can be dropped and made again, with a new mark that covers nobody's window.
 void forget_if_changed(Datum /*argument*/, Oid relation) {
-    if (relation == InvalidOid || relation == cached.kept || relation == cached.dumped) {
+    if (relation == InvalidOid || relation == cached.kept || relation == cached.dumped ||
+        relation == cached.node) {
         cached = {};
         ++backend.generation;
     }
 }
 
-UnixMs last_value(Oid sequence) {
-    LOCAL_FCINFO(call, 1);
-    InitFunctionCallInfoData(*call, nullptr, 1, InvalidOid, nullptr, nullptr);
-    call->args[0] = {ObjectIdGetDatum(sequence), false};
-    const Datum value = pg_sequence_last_value(call);
-    return call->isnull ? 0 : std::min<UnixMs>(DatumGetInt64(value), kDistantFuture);
+// A hash of the system identifier, above the node plus one. No home is 0.
+constexpr unsigned kHomeNodeBits = Layout::kMaxNodeBits + 1;
+
+std::uint64_t home_here(std::uint32_t node) {
+    return scramble(GetSystemIdentifier()) >> 32 << kHomeNodeBits | (node + 1);
+}
+
+bool is_home_of(std::uint64_t home, std::uint32_t node) {
+    return (home & low_bits(kHomeNodeBits)) == node + 1;
 }
 
 }  // namespace
@@ -44,30 +53,43 @@ MarkStore MarkStore::open() {
         LockRelationOid(store.dumped, RowExclusiveLock);
         LockRelationOid(store.kept, RowExclusiveLock);
     }
-    if (cached.kept == InvalidOid) {
-        const Oid dumped = locked_extension_relation("idgen_dumped_mark", RowExclusiveLock);
-        cached = {locked_extension_relation("idgen_mark", RowExclusiveLock), dumped};
+    MarkStore store = cached;
+    if (store.kept == InvalidOid) {
+        store.dumped = locked_extension_relation("idgen_dumped_mark", RowExclusiveLock);
+        store.kept = locked_extension_relation("idgen_mark", RowExclusiveLock);
     }
-    return cached;
+    if (store.node == InvalidOid) {
+        store.node = store.internal_sequence("node");
+    }
+    if (store.node != InvalidOid) {
+        LockRelationOid(store.node, RowExclusiveLock);
+    }
+    return cached = store;
 }
 
 MarkStore MarkStore::remembered() {
     return cached;
 }
 
-StoredMark MarkStore::read() const {
-    StoredMark stored;
-    as_owner_of(kept, [&] { stored = {last_value(kept), last_value(dumped)}; });
-    return stored;
+Oid MarkStore::unlogged() const {
+    for (const Oid sequence : {kept, dumped, node}) {
+        if (sequence != InvalidOid && get_rel_persistence(sequence) != RELPERSISTENCE_PERMANENT) {
+            return sequence;
+        }
+    }
+    return InvalidOid;
 }
 
-// setval logs every call and leaves the caller's lastval() alone; nextval does neither.
+StoredMark MarkStore::read() const {
+    const auto time_in = [&](Oid sequence) {
+        return static_cast<UnixMs>(std::min<std::uint64_t>(value_of(sequence), kDistantFuture));
+    };
+    return {time_in(kept), time_in(dumped)};
+}
+
 LogPosition MarkStore::write(UnixMs mark) const {
-    as_owner_of(kept, [&] {
-        for (const Oid sequence : {kept, dumped}) {
-            DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(mark));
-        }
-    });
+    set(kept, static_cast<std::uint64_t>(mark));
+    set(dumped, static_cast<std::uint64_t>(mark));
     XLogSetAsyncXactLSN(XactLastRecEnd);  // The WAL writer flushes it, if no commit does so first.
     return XactLastRecEnd;
 }
@@ -78,6 +100,72 @@ void MarkStore::flush(LogPosition position) {
 
 LogPosition MarkStore::flushed() {
     return flushed_wal_position();
+}
+
+std::optional<AutomaticNode> MarkStore::read_node() const {
+    return node != InvalidOid ? std::optional{AutomaticNode{value_of(node)}} : std::nullopt;
+}
+
+void MarkStore::write_node(AutomaticNode value) const {
+    set(node, value.number);
+}
+
+AutomaticNode MarkStore::read_retired_node() const {
+    return {value_of(internal_sequence("retired_node"))};
+}
+
+void MarkStore::write_retired_node(AutomaticNode value) const {
+    set(internal_sequence("retired_node"), value.number);
+}
+
+void MarkStore::note_home(std::uint32_t set_node) const {
+    if (const Oid home = internal_sequence("node_home"); !is_home_of(value_of(home), set_node)) {
+        set(home, home_here(set_node));
+    }
+}
+
+bool MarkStore::has_left_home(std::uint32_t set_node) const {
+    const std::uint64_t home = value_of(internal_sequence("node_home"));
+    return is_home_of(home, set_node) && home != home_here(set_node);
+}
+
+void MarkStore::forget_home() const {
+    if (const Oid home = internal_sequence("node_home"); value_of(home) != 0) {
+        set(home, 0);
+    }
+}
+
+// An older catalog lacks these, and someone else may then have a schema of that name.
+Oid MarkStore::internal_sequence(const char* name) const {
+    const auto is_ours = [&](Oid sequence) {
+        return relation_owner(sequence) == relation_owner(kept) ||
+               getExtensionOfObject(RelationRelationId, sequence) == get_extension_oid("idgen", false);
+    };
+    const Oid sequence = get_relname_relid(name, get_namespace_oid("idgen_internal", true));
+    return sequence != InvalidOid && is_ours(sequence) ? sequence : InvalidOid;
+}
+
+std::uint64_t MarkStore::value_of(Oid sequence) {
+    int64 value = 0;
+    if (sequence != InvalidOid) {
+        as_owner_of(sequence, [&] {
+            LOCAL_FCINFO(call, 1);
+            InitFunctionCallInfoData(*call, nullptr, 1, InvalidOid, nullptr, nullptr);
+            call->args[0] = {ObjectIdGetDatum(sequence), false};
+            const Datum last = pg_sequence_last_value(call);
+            value = call->isnull ? 0 : DatumGetInt64(last);
+        });
+    }
+    return static_cast<std::uint64_t>(std::max<int64>(value, 0));
+}
+
+// setval logs every call, ignores CACHE and INCREMENT, and leaves the caller's lastval() alone.
+void MarkStore::set(Oid sequence, std::uint64_t value) {
+    if (sequence != InvalidOid) {
+        as_owner_of(sequence, [&] {
+            DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), UInt64GetDatum(value));
+        });
+    }
 }
 
 }  // namespace idgen::pg

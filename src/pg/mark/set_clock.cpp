@@ -1,8 +1,9 @@
-// idgen_advance_clock() and idgen_reset_clock().
+// The SQL functions that read and move the mark.
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
-#include "pg/mark/mark_cache.hpp"
-#include "pg/shmem/shared.hpp"
+#include "pg/mark/mark_host.hpp"
+#include "pg/node/node.hpp"
+#include "pg/settings/settings.hpp"
 
 namespace idgen::pg {
 namespace {
@@ -27,51 +28,53 @@ IDGEN_FUNCTION(advance_clock) {
                 errmsg("the mark cannot be raised to infinity"),
                 errhint("Pass the time of the newest ID that arrived."));
     }
-    const LoggedMark logged = change_mark(MarkLock::database, [&](const Mark& current, auto&& write) {
-        return current.advance(time, wall_clock_ms(), write);
-    });
-    return time_datum(logged.mark.window.ceiling);
+    MarkHost host;
+    const UnixMs mark = MarkKeeper{host}.advance(time);
+    host.forget_home();
+    ++shared().generation;  // Backends that are generating then note the new one.
+    return time_datum(std::min(mark, kTimestampEndMs - 1));
 }
 
 IDGEN_FUNCTION(reset_clock) {
     check_may_move_mark("idgen_reset_clock()");
-    UnixMs forgotten = 0;
-    bool rewound = false;
-    change_mark(MarkLock::server, [&](const Mark& current, auto&& write) {
-        Shared& server = shared();
-        const UnixMs newest_usual = server.lanes.newest();
-        const UnixMs newest_ahead = server.lanes_ahead.newest();
-        const UnixMs now = wall_clock_ms();
-        const Mark mark = current.ahead || Mark::far_ahead(current.window.ceiling, now) ? Mark::reset(now, write) : current;
-        rewound = std::max(newest_usual, newest_ahead) > now;
-        if (rewound) {
-            forget_marks();
-            server.lanes.rewind(wall_clock_ms);
-            server.lanes_ahead.rewind(wall_clock_ms);
-        }
-        if (mark != current || (newest_usual > now && current.window.ceiling > now)) {
-            forgotten = current.window.ceiling;
-        }
-        return mark;
-    });
-    if (forgotten == 0 && rewound) {
+    MarkHost host;
+    const auto [forgotten, rewound] = MarkKeeper{host}.reset();
+    if (!forgotten && rewound) {
         ereport(NOTICE, errmsg("this database gave no IDs that lie in the future, but another one did"),
                 errdetail("This database generates by the clock. The other keeps its mark."),
                 errhint("To forget that mark, call idgen_reset_clock() in the database that has it."));
-    } else if (forgotten == 0) {
+    } else if (!forgotten) {
         ereport(NOTICE, errmsg("the clock is not behind, so nothing was reset"));
     } else {
-        ereport(
-            WARNING,
-            errmsg("idgen forgot the IDs that this database gave up to %s", time_for_message(forgotten)),
-            errdetail(
-                "New IDs can be smaller than those, and can be duplicates of them when the clock passes "
-                "their times again."),
-            errhint(
-                "Give this server a node ID that it has not used before, or replace the IDs that lie in the "
-                "future. Other databases keep their marks until they are reset too."));
+        const bool is_automatic = node_source() == NodeSource::automatic && host.read_node();
+        ereport(WARNING,
+                errmsg("idgen forgot the IDs that this database gave up to %s", time_for_message(*forgotten)),
+                errdetail("New IDs can be smaller than those. %s can be duplicates of them when the clock "
+                          "passes their times again.",
+                          is_automatic ? "The database has a new node, so only IDs without one" : "They"),
+                errhint("%s the IDs that lie in the future. Other databases keep their marks until they are "
+                        "reset too.",
+                        is_automatic ? "If it has such IDs, replace"
+                                     : "Give this server a node ID that it has not used before, or replace"));
     }
     PG_RETURN_VOID();
+}
+
+IDGEN_FUNCTION(clock_state) {
+    constexpr int32 kEndlessDays = 3'652'425;  // ten thousand years, which a timestamp can still be moved by
+    MarkHost host{MarkStore::open()};
+    const UnixMs mark = MarkKeeper{host}.inspect().window.ceiling;
+    const std::int64_t lead_ms = settings.clock_policy().allowed_lag_ms();
+    const Interval lead =
+        lead_ms < kDistantFuture ? Interval{lead_ms * 1000, 0, 0} : Interval{0, kEndlessDays, 0};
+    return row_datum(fcinfo, {time_datum(std::min(mark, kTimestampEndMs - 1)), fixed_datum(lead)});
+}
+
+// For the install script, and with `true` for the update from a release that drew no node.
+IDGEN_FUNCTION(first_node) {
+    const std::uint64_t start = MarkHost::start();
+    return UInt64GetDatum(
+        (PG_GETARG_BOOL(0) ? AutomaticNode::zero(start) : AutomaticNode::draw(start)).number);
 }
 
 }  // namespace idgen::pg

@@ -17,17 +17,35 @@ namespace {
 constexpr std::int64_t kShortestPollUs = 100;
 constexpr std::int64_t kLongestPollUs = 20'000;
 
+// The byte after WalSndCtl->lsn was a bool, and became these flags in the minor versions of May 2025. A
+// library runs in any minor version of its major one, so the server's own version decides, not that of the
+// headers.
+constexpr std::uint8_t kStatusIsKnown = 1, kStatusIsNamed = 2;
+#ifdef SYNC_STANDBY_INIT
+static_assert(SYNC_STANDBY_INIT == kStatusIsKnown && SYNC_STANDBY_DEFINED == kStatusIsNamed &&
+              offsetof(WalSndCtlData, sync_standbys_status) ==
+                  offsetof(WalSndCtlData, lsn) + sizeof(WalSndCtlData::lsn));
+#endif
+
+bool standby_status_has_flags() {
+    static int version = 0;
+    if (version == 0) {
+        version = pg_strtoint32(GetConfigOption("server_version_num", false, false));
+    }
+    constexpr std::array kFirstMinors{18, 13, 9, 5};  // of 14 to 17
+    const auto major = static_cast<std::size_t>(version / 10'000 - 14);
+    return major >= kFirstMinors.size() || version % 10'000 >= kFirstMinors[major];
+}
+
 // As SyncRepWaitForLSN decides it. A statement does not reload the settings, so shared memory must say when
 // the standbys are given up.
 bool standbys_are_named() {
     const bool named_here = SyncRepStandbyNames != nullptr && *SyncRepStandbyNames != '\0';
-    const volatile WalSndCtlData* senders = WalSndCtl;
-#ifdef SYNC_STANDBY_INIT
-    const auto status = senders->sync_standbys_status;
-    return (status & SYNC_STANDBY_INIT) != 0 ? (status & SYNC_STANDBY_DEFINED) != 0 : named_here;
-#else
-    return named_here && senders->sync_standbys_defined;
-#endif
+    const auto status = *reinterpret_cast<const volatile std::uint8_t*>(std::end(WalSndCtl->lsn));
+    if (!standby_status_has_flags()) {
+        return named_here && status != 0;
+    }
+    return (status & kStatusIsKnown) != 0 ? (status & kStatusIsNamed) != 0 : named_here;
 }
 
 }  // namespace

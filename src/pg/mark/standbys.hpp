@@ -1,13 +1,10 @@
 // How far the synchronous standbys have the WAL, and the wait for them.
 #pragma once
 
-#include "core/sequencing/logged_mark.hpp"
+#include "core/sequencing/mark_keeper.hpp"
 #include "pg/boundary/postgres.hpp"
 
 namespace idgen::pg {
-
-// What the standbys must have done with a record.
-enum class Receipt { none, written, flushed };
 
 // What this session's commit would wait for, and the most that any session's could. A standby replays all
 // that it has before it is promoted, so none needs more than a flush.

@@ -9,9 +9,12 @@ namespace {
 constexpr std::int64_t kLogIntervalSeconds = 10;
 constexpr std::int64_t kInUseUs = 600 * USECS_PER_SEC;
 
+bool is_recent(std::int64_t time_us) {
+    return time_us >= std::max(monotonic_us() - kInUseUs, shared().counters.reset_us.load());
+}
+
 bool has_layout_in_use(const DatabaseNotes& notes) {
-    return notes.layout_end != 0 &&
-           notes.layout_used_us >= std::max(monotonic_us() - kInUseUs, shared().counters.reset_us.load());
+    return notes.layout_end != 0 && is_recent(notes.layout_used_us);
 }
 
 std::string_view name_of(FormatIndex format) {
@@ -52,6 +55,16 @@ std::optional<UnixMs> near_end_of_custom_layouts() {
     return with_notes([](const DatabaseNotes& notes) {
         return has_layout_in_use(notes) ? std::optional{notes.layout_end} : std::nullopt;
     });
+}
+
+void note_node_too_wide(const Layout& layout) {
+    if (const FormatIndex format = format_index(layout); format != kCustomFormat) {
+        annex().too_wide_us[format] = monotonic_us();
+    }
+}
+
+bool node_was_too_wide(FormatIndex format) {
+    return is_recent(annex().too_wide_us[format]);
 }
 
 void note_clock_behind(FormatIndex format, std::int64_t behind_ms) {

@@ -32,6 +32,10 @@ inline constexpr std::int64_t kEndNoticeMs = std::int64_t{365} * 86'400'000;
 void note_end_in_use(FormatIndex format, UnixMs end);
 std::optional<UnixMs> near_end_of_custom_layouts();
 
+// Likewise, a preset counts as one that the node does not fit for a while after a call was refused for that.
+void note_node_too_wide(const Layout& layout);
+bool node_was_too_wide(FormatIndex format);
+
 // Counts a call that found the clock behind, and logs it unless another was logged a moment ago.
 [[gnu::cold]] void note_clock_behind(FormatIndex format, std::int64_t behind_ms);
 

@@ -1,4 +1,4 @@
-// SnowCrystal's default node.
+// SnowCrystal's node under idgen.snowcrystal_node = 'host'.
 #pragma once
 
 #include <cstdint>

@@ -3,6 +3,8 @@
 #include "core/clock.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/lease/worker.hpp"
+#include "pg/mark/mark_host.hpp"
+#include "pg/monitor/stats.hpp"
 #include "pg/node/citus.hpp"
 #include "pg/settings/settings.hpp"
 #include "pg/shmem/shared.hpp"
@@ -61,7 +63,7 @@ std::optional<Obstacle> node_conflict(const NodeGrant& lease) {
             errhint("%s", obstacle.hint));
 }
 
-NodeGrant leased_node_for(const Layout& layout, std::optional<UnixMs> needed) {
+NodeGrant leased_node(std::optional<UnixMs> needed) {
     const std::optional<NodeGrant> grant =
         shared().lease.locked([&](LeaseState& lease) { return lease.holder.lend(needed, wall_clock_ms()); });
     if (!grant) {
@@ -70,14 +72,27 @@ NodeGrant leased_node_for(const Layout& layout, std::optional<UnixMs> needed) {
     if (const std::optional<Obstacle> conflict = node_conflict(*grant)) {
         report(*conflict);
     }
-    if (grant->node >= layout.max_node()) {
-        report_out_of_range(
-            "leased node ID", grant->node, 0, layout.max_node() - 1,
-            psprintf("The layout's highest node is for backdated IDs. To lease one below it, set "
-                     "idgen.registry_node_bits to %d or lower idgen.node_id, and reload.",
-                     layout.node_bits));
-    }
     return *grant;
+}
+
+[[noreturn]] void report_too_wide(const Layout& layout, std::uint32_t node, NodeSource source) {
+    note_node_too_wide(layout);
+    const char* hint =
+        "This server's node is too wide for the layout. It is idgen.node_id, or else idgen.datacenter_id * "
+        "32 + "
+        "idgen.worker_id. Without those settings, idgen draws a node that fits.";
+    if (source == NodeSource::leased) {
+        hint = psprintf(
+            "The layout's highest node is for backdated IDs. To lease one below it, set "
+            "idgen.registry_node_bits to %d or lower idgen.node_id, and reload.",
+            layout.node_bits);
+    } else if (citus_cluster()) {
+        hint =
+            "On Citus a server's node is its group ID, and the layout's highest is for backdated IDs. Use a "
+            "wider layout, or give each server its own idgen.node_id in its configuration file.";
+    }
+    report_out_of_range(source == NodeSource::leased ? "leased node ID" : "node ID", node, 0,
+                        highest_node(layout), hint);
 }
 
 // The others are asked once for each node and each state of the cluster, by whichever backend comes first.
@@ -88,9 +103,7 @@ void check_node_is_unshared(const Cluster& cluster, std::uint32_t node) {
         return;
     }
     if (const char* clash = node_clash(node)) {
-        report({clash,
-                "Remove the node's settings on all servers, and each takes its Citus group ID. Or give each "
-                "its own node in its configuration file."});
+        report({clash, kNodeClashHint});
     }
     with_notes([&](DatabaseNotes& notes) { return notes.checked_node = question; });
 }
@@ -104,9 +117,39 @@ std::uint32_t configured_node() {
                                                 settings.worker_id);
 }
 
-std::uint32_t unleased_node() {
-    const std::optional<Cluster> cluster = citus_cluster();
-    return cluster && !node_is_configured_for_server() ? cluster->group : configured_node();
+NodeSource node_source() {
+    if (settings.has_registry()) {
+        return NodeSource::leased;
+    }
+    if (citus_cluster() && !node_is_configured_for_server()) {
+        return NodeSource::citus;
+    }
+    return node_is_configured() ? NodeSource::set : NodeSource::automatic;
+}
+
+AutomaticNode automatic_node() {
+    MarkHost host{MarkStore::open()};
+    return MarkKeeper{host}.inspect_node();
+}
+
+std::optional<std::uint32_t> present_node(const Layout& layout) {
+    switch (node_source()) {
+        case NodeSource::automatic:
+            return automatic_node().node_in(layout);
+        case NodeSource::set:
+            return configured_node();
+        case NodeSource::citus:
+            return citus_cluster().value_or(Cluster{}).group;
+        case NodeSource::leased:
+            break;
+    }
+    const std::optional<NodeGrant> lease = shared().lease.copy_of_holder().lease();
+    return lease ? std::optional{lease->node} : std::nullopt;
+}
+
+// Where there are other servers, one of them may make backdated IDs.
+std::uint32_t highest_node(const Layout& layout) {
+    return layout.max_node() - (settings.has_registry() || citus_cluster() ? 1 : 0);
 }
 
 const char* generator_id(std::optional<std::uint32_t> node) {
@@ -130,28 +173,25 @@ const char* node_clash(std::uint32_t node) {
                             : nullptr;
 }
 
-NodeGrant node_for(const Layout& layout, std::optional<UnixMs> needed) {
+std::optional<NodeGrant> assigned_node(const Layout& layout, std::optional<UnixMs> needed) {
     if (layout.node_bits == 0) {
-        return {};
+        return std::nullopt;
     }
     check_settings(Identity::node);
-    const std::optional<Cluster> cluster = citus_cluster();
-    NodeGrant grant;
-    if (settings.has_registry()) {
-        grant = leased_node_for(layout, needed);
-    } else if (cluster) {
-        grant.node = field_in_range(
-            "node ID", unleased_node(), 0, layout.max_node() - 1,
-            "On Citus a server's node is its group ID, and the layout's highest is for backdated IDs. Use a "
-            "wider layout, or give each server its own idgen.node_id in its configuration file.");
-    } else {
-        grant.node =
-            field_in_range("node ID", configured_node(), 0, layout.max_node(),
-                           "This server's node is too wide for the layout. It is idgen.node_id, or else "
-                           "idgen.datacenter_id * 32 + idgen.worker_id.");
+    const NodeSource source = node_source();
+    if (source == NodeSource::automatic) {
+        return std::nullopt;
     }
-    if (cluster) {
+    const NodeGrant grant =
+        source == NodeSource::leased ? leased_node(needed) : NodeGrant{present_node(layout).value_or(0), {}};
+    if (grant.node > highest_node(layout)) {
+        report_too_wide(layout, grant.node, source);
+    }
+    if (const std::optional<Cluster> cluster = citus_cluster()) {
         check_node_is_unshared(*cluster, grant.node);
+    }
+    if (source == NodeSource::set && !needed) {
+        MarkStore::open().note_home(grant.node);
     }
     return grant;
 }
@@ -165,13 +205,16 @@ LeaseReport inspect_lease(UnixMs time) {
     const LeaseHolder holder = shared().lease.copy_of_holder();
     const std::optional<NodeGrant>& lease = holder.lease();
     if (!lease) {
-        return {.node = std::nullopt, .failure = no_lease().message};
+        const Obstacle obstacle = no_lease();
+        return {obstacle.message, obstacle.hint};
     }
-    LeaseReport result{lease->node};
+    LeaseReport result;
     if (const std::optional<Obstacle> conflict = node_conflict(*lease)) {
         result.failure = conflict->message;
+        result.hint = conflict->hint;
     } else if (time > lease->window.ceiling) {
         result.failure = lease_over(*lease, time).message;
+        result.hint = kResumesHint;
         // Has the worker ask for that time, even if no client tries a server that is failing.
         shared().lease.locked([&](LeaseState& state) { return state.holder.lend(time, wall_clock_ms()); });
     } else if (holder.runs_low(settings.registry_lease_ms, wall_clock_ms()) ||

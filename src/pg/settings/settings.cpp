@@ -19,8 +19,10 @@ namespace idgen::pg {
 namespace {
 
 constexpr std::string_view kRegistry = "idgen.registry";
-constexpr std::array<config_enum_entry, 3> kRegressionPolicies{
-    {{"error", 0, false}, {"continue", 1, false}, {}}};
+constexpr std::array<config_enum_entry, 4> kRegressionPolicies{{{"auto", Settings::kAuto, false},
+                                                                {"error", Settings::kError, false},
+                                                                {"continue", Settings::kContinue, false},
+                                                                {}}};
 
 // A setting that goes into IDs.
 struct Watched {
@@ -67,12 +69,12 @@ void on_change(T /*value*/, void* /*extra*/) {
 }
 
 bool is_snowcrystal_node(const char* value) {
-    return *value == '\0' || SnowCrystal::node_from_text(value);
+    return *value == '\0' || pg_strcasecmp(value, "host") == 0 || SnowCrystal::node_from_text(value);
 }
 
 bool check_snowcrystal_node(char** value, void** extra, GucSource /*source*/) {
     if (!take_stand_in(*value, extra) && !is_snowcrystal_node(*value)) {
-        GUC_check_errdetail("Expected a MAC address or 12 hex digits.");
+        GUC_check_errdetail("Expected a MAC address, 12 hex digits or \"host\".");
         return false;
     }
     return true;
@@ -130,7 +132,7 @@ void define_identity(const char* name, const char* description, int min, int max
     });
 }
 
-GucSource node_source() {
+GucSource node_setting_source() {
     return settings.node_id != Settings::kUnset
                ? watched[2].variable->source
                : std::max(watched[0].variable->source, watched[1].variable->source);
@@ -143,9 +145,10 @@ void define_settings() {
         "idgen.datacenter_id", "The upper five bits of this server's node ID.", 0, 31, PGC_SUSET);
     define_identity<&Settings::worker_id>("idgen.worker_id", "The lower five bits of this server's node ID.",
                                           0, 31, PGC_SUSET);
-    define_identity<&Settings::node_id>(
-        "idgen.node_id", "This server's whole node ID; -1 takes it from the datacenter and the worker.",
-        Settings::kUnset, low_bits(Layout::kMaxNodeBits), PGC_SUSET);
+    define_identity<&Settings::node_id>("idgen.node_id",
+                                        "This server's whole node ID; -1 takes it from the datacenter and "
+                                        "the worker, or draws one if neither is set.",
+                                        Settings::kUnset, low_bits(Layout::kMaxNodeBits), PGC_SUSET);
     define_identity<&Settings::shard_id>("idgen.shard_id", "The shard of instagram_id() and smalltimeid().",
                                          0, kInstagram.max_node(), PGC_USERSET);
     define_identity<&Settings::shard_count>("idgen.shard_count",
@@ -154,15 +157,17 @@ void define_settings() {
     define_integer("idgen.clock_tolerance", "The largest step back of the clock that is waited out.",
                    settings.clock_tolerance_ms, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS);
     define_watched("idgen.snowcrystal_node", {.context = PGC_SUSET, .accepts = is_snowcrystal_node}, [] {
-        DefineCustomStringVariable("idgen.snowcrystal_node",
-                                   "The node of snowcrystal(); empty for the host's MAC address.", nullptr,
-                                   &settings.snowcrystal_node, "", PGC_SUSET, 0, check_snowcrystal_node,
-                                   on_change<const char*>, nullptr);
+        DefineCustomStringVariable(
+            "idgen.snowcrystal_node",
+            "The node of snowcrystal(); \"host\" for the host's MAC address, or empty for a random one.",
+            nullptr, &settings.snowcrystal_node, "", PGC_SUSET, 0, check_snowcrystal_node,
+            on_change<const char*>, nullptr);
     });
     DefineCustomEnumVariable(
         "idgen.on_clock_regression",
         "What node-based generators do when the clock is behind by more than the tolerance.", nullptr,
-        &settings.count_on, 0, kRegressionPolicies.data(), PGC_SUSET, 0, nullptr, on_change<int>, nullptr);
+        &settings.on_regression, Settings::kAuto, kRegressionPolicies.data(), PGC_SUSET, 0, nullptr,
+        on_change<int>, nullptr);
     DefineCustomBoolVariable("idgen.enable_time_pushdown",
                              "Lets the planner use an ID's index for filters and orders on its time.",
                              nullptr, &settings.enable_time_pushdown, true, PGC_USERSET, GUC_EXPLAIN, nullptr,
@@ -202,11 +207,11 @@ void report_rejected_setting(Identity identity) {
 }
 
 bool node_is_configured() {
-    return node_source() != PGC_S_DEFAULT;
+    return node_setting_source() != PGC_S_DEFAULT;
 }
 
 bool node_is_configured_for_server() {
-    return node_is_configured() && node_source() <= PGC_S_ARGV;
+    return node_is_configured() && node_setting_source() <= PGC_S_ARGV;
 }
 
 }  // namespace idgen::pg

@@ -9,6 +9,7 @@ namespace idgen::pg {
 
 struct Settings {
     static constexpr int kUnset = -1;
+    enum OnRegression : std::uint8_t { kError, kContinue, kAuto };
 
     int datacenter_id = 0;
     int worker_id = 0;
@@ -17,7 +18,7 @@ struct Settings {
     int shard_count = 1;
     char* snowcrystal_node = nullptr;
     int clock_tolerance_ms = static_cast<int>(ClockPolicy{}.tolerance_ms);
-    int count_on = 0;
+    int on_regression = kAuto;
     bool enable_time_pushdown = true;
     char* registry = nullptr;
     int registry_lease_ms = 600'000;
@@ -25,7 +26,12 @@ struct Settings {
     bool any_rejected = false;  // at the time of loading
 
     bool has_registry() const { return *registry != '\0'; }
-    ClockPolicy clock_policy() const { return {clock_tolerance_ms, count_on != 0, kLongReservationMs}; }
+    ClockPolicy clock_policy() const {
+        return on_regression == kAuto
+                   ? ClockPolicy::automatic(clock_tolerance_ms, kLongReservationMs)
+                   : ClockPolicy{clock_tolerance_ms, on_regression == kContinue, kLongReservationMs};
+    }
+    bool snowcrystal_node_is_host() const { return pg_strcasecmp(snowcrystal_node, "host") == 0; }
 };
 inline constinit Settings settings;
 

@@ -39,13 +39,14 @@ static_assert(offsetof(LeaseState, token) == 464 && offsetof(LeaseState, undeliv
 static_assert(offsetof(Annex, stripes) == 0);
 static_assert(offsetof(Annex, totals) == 262'272);
 static_assert(offsetof(Annex, tails) == 262'784);
-static_assert(offsetof(Annex, turn) == 263'808);
 static_assert(offsetof(Annex, awaited_position) == 263'872);
 static_assert(offsetof(Annex, awaited_since_us) == 263'880);
-static_assert(offsetof(Annex, no_renewals_until_us) == 263'888);
 #if SIZEOF_VOID_P == 8
 static_assert(offsetof(Annex, notes) == 263'896 && sizeof(DatabaseNotes) == 32);
 static_assert(offsetof(Annex, mark_writes) == 272'088 && sizeof(Annex::MarkWrites) == 96);
+
+// Release 1.2.
+static_assert(offsetof(Annex, mark_nodes) == 370'392 && offsetof(Annex, start) == 378'584);
 #endif
 
 }  // namespace

@@ -1,8 +1,5 @@
 #include "pg/shmem/shared.hpp"
 
-#include <dlfcn.h>
-#include <sys/stat.h>
-
 #include <cstring>
 #include <new>
 
@@ -29,7 +26,6 @@ constexpr const char* kName = "idgen";
 struct Segment {
     std::uint32_t version;
     int tranche;
-    // Release 1.0 leaves these bytes as it found them.
     std::uint64_t annex_sign;
     dsm_handle annex_handle;  // none if the annex follows Shared, which saves each backend a mapping
 
@@ -40,13 +36,6 @@ struct Segment {
     Shared* shared() { return reinterpret_cast<Shared*>(TYPEALIGN(alignof(Shared), this + 1)); }
 };
 static_assert(sizeof(Segment) <= alignof(Shared) && alignof(Annex) == alignof(Shared));
-
-void initialize_annex(void* address) {
-    std::memset(address, 0, Annex::kSize);
-    for (TailLane& tail : static_cast<Annex*>(address)->tails) {
-        tail.origin = random_bits();
-    }
-}
 
 void initialize(void* address) {
     auto* segment = new (address)
@@ -60,10 +49,13 @@ void initialize(void* address) {
     }
     LWLockInitialize(&shared.marks.lock, segment->tranche);
     LWLockInitialize(&shared.lease.lock, segment->tranche);
-    initialize_annex(&shared + 1);
+    for (TailLane& tail :
+         static_cast<Annex*>(std::memset(static_cast<void*>(&shared + 1), 0, Annex::kSize))->tails) {
+        tail.origin = random_bits();
+    }
 }
 
-// The segment's handle is in the main segment, where release 1.0 looks for it. The caller holds
+// The segment's handle is in the main segment, where every release looks for it. The caller holds
 // AddinShmemInitLock.
 dsm_handle* handle_in_main_segment() {
     bool found = false;
@@ -107,10 +99,10 @@ dsm_handle* find_handle() {
 }
 
 // Makes the segment if there is no handle. It is never freed.
-void* map_segment(dsm_handle& handle, std::size_t size, void (*initialize)(void*)) {
+void* map_segment(dsm_handle& handle) {
     dsm_segment* segment = nullptr;
     if (handle == DSM_HANDLE_INVALID) {
-        segment = dsm_create(size, 0);
+        segment = dsm_create(Segment::kSize, 0);
         initialize(dsm_segment_address(segment));
         dsm_pin_segment(segment);
         handle = dsm_segment_handle(segment);
@@ -121,25 +113,21 @@ void* map_segment(dsm_handle& handle, std::size_t size, void (*initialize)(void*
     return dsm_segment_address(segment);
 }
 
+// A segment that release 1.0 made has no annex, unless 1.1 has added one.
 void* map_annex(Segment& segment) {
-    const bool has_annex = segment.annex_sign == Segment::kHasAnnex;
-    if (has_annex && segment.annex_handle == DSM_HANDLE_INVALID) {
-        return segment.shared() + 1;
+    if (segment.version != kSharedVersion || segment.annex_sign != Segment::kHasAnnex) {
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("another version of the idgen library is running in this server"),
+                errhint("Restart the server to finish the upgrade."));
     }
-    dsm_handle handle = has_annex ? segment.annex_handle : DSM_HANDLE_INVALID;
-    void* annex = map_segment(handle, Annex::kSize, initialize_annex);
-    segment.annex_handle = handle;
-    segment.annex_sign = Segment::kHasAnnex;
-    return annex;
+    return segment.annex_handle == DSM_HANDLE_INVALID ? segment.shared() + 1
+                                                      : map_segment(segment.annex_handle);
 }
-
-bool is_preloaded = false;
 
 }  // namespace
 
 void reserve_shared_memory() {
-    is_preloaded = process_shared_preload_libraries_in_progress;
-    if (!is_preloaded) {
+    if (!process_shared_preload_libraries_in_progress) {
         return;
     }
     // The hook runs before anything can use up the spare memory, which is thus room enough.
@@ -158,12 +146,7 @@ Shared& attach() {
     static Segment* segment = nullptr;
     LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
     if (segment == nullptr) {
-        segment = static_cast<Segment*>(map_segment(*find_handle(), Segment::kSize, initialize));
-    }
-    if (segment->version != kSharedVersion) {
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("another version of the idgen library is running in this server"),
-                errhint("Restart the server to finish the upgrade."));
+        segment = static_cast<Segment*>(map_segment(*find_handle()));
     }
     name_lock_tranche(segment->tranche, kName);
     backend.annex = static_cast<Annex*>(map_annex(*segment));
@@ -176,15 +159,12 @@ Shared& attach() {
     return *backend.shared;
 }
 
-// Unless it is preloaded, each backend loads the file that is there at the time.
-bool runs_alone() {
-    static const bool alone = [] {
-        Dl_info library{};
-        struct stat file {};
-        return is_preloaded || (dladdr(&is_preloaded, &library) != 0 && stat(library.dli_fname, &file) == 0 &&
-                                file.st_ctime < timestamptz_to_time_t(PgStartTime));
-    }();
-    return alone;
+std::uint64_t server_start() {
+    Counter& start = annex().start;
+    if (std::uint64_t none = 0; start == none) {
+        start.compare_exchange_strong(none, random_bits() | 1);
+    }
+    return start;
 }
 
 }  // namespace idgen::pg

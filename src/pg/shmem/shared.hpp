@@ -1,7 +1,7 @@
 // What all backends of a server share. It is made on first use, so the library need not be preloaded.
 //
-// Two releases of the library can run in one server, and must draw from the same lanes. So Shared, the
-// segment of release 1.0, never changes. All later state is in Annex, to which members are only appended.
+// Two releases of the library can run in one server, and must draw from the same lanes. So Shared never
+// changes. New state goes into Annex, to which members are only appended.
 #pragma once
 
 #include "core/formats/formats.hpp"
@@ -78,7 +78,7 @@ struct Shared {
     // Raised whenever a backend's copy of its window may have become too generous.
     alignas(64) Counter generation;
     std::int64_t started_us;               // on the monotonic clock
-    std::atomic<std::uint64_t> host_node;  // SnowCrystal's, or 0 until it is first needed
+    std::atomic<std::uint64_t> host_node;  // see host_node.hpp; 0 until it is first needed
 
     LaneSet lanes;
     LaneSet lanes_ahead;  // see Mark::ahead
@@ -105,22 +105,27 @@ struct Annex {
     PerLaterFormat<Counters::Totals> totals;
     PerLaterFormat<TailLane> tails;
 
-    alignas(64) Counter turn;  // see turns.hpp
+    alignas(64) Counter unused;
 
     // The oldest position in the WAL that a generator waited for and that the standbys may still lack.
     alignas(64) Counter awaited_position;
-    std::atomic<std::int64_t> awaited_since_us;      // on the monotonic clock
-    std::atomic<std::int64_t> no_renewals_until_us;  // likewise
+    std::atomic<std::int64_t> awaited_since_us;  // on the monotonic clock
+    std::int64_t also_unused;
 
-    // These two are under the lock of Shared::marks.
+    // These three are under the lock of Shared::marks.
     std::array<DatabaseNotes, 256> notes;
     // Each belongs to the entry of Shared::marks with the same index, while it holds a true copy of that.
-    // Release 1.0 changes the entry alone.
     struct MarkWrites {
         MarkCache::Entry copy;
         decltype(LoggedMark::writes) writes;
     };
     std::array<MarkWrites, 1024> mark_writes;
+    // Likewise, while it is of that database's start.
+    std::array<AutomaticNode, 1024> mark_nodes;
+
+    Counter start;  // see server_start()
+    std::array<std::atomic<std::int64_t>, kFirstFormats + kLaterFormats>
+        too_wide_us;  // on the monotonic clock
 };
 static_assert(sizeof(Annex) <= Annex::kSize);
 
@@ -140,8 +145,8 @@ void reserve_shared_memory();
 
 [[gnu::cold]] Shared& attach();
 
-// Whether every backend runs this very library, as far as can be told. Uniqueness must not depend on it.
-bool runs_alone();
+// A random number that lasts as long as the shared memory.
+std::uint64_t server_start();
 
 inline Shared& shared() {
     return backend.shared != nullptr ? *backend.shared : attach();
