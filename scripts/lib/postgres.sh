@@ -71,7 +71,7 @@ place_postgres() {
 # looked up in the checkout: with VPATH, objects that were built there for another server would be used too.
 make_extension() {
     mkdir -p "$WORK/build/pg$PG_VERSION"
-    make -s -C "$WORK/build/pg$PG_VERSION" -f "$ROOT/Makefile" -j "$JOBS" \
+    make -s -C "$WORK/build/pg$PG_VERSION" -f "$ROOT/Makefile" -f "$ROOT/scripts/lib/precompiled.mk" -j "$JOBS" \
         VPATH= srcdir="$ROOT" --eval="vpath %.cpp $ROOT" --eval="vpath %.control $ROOT" \
         --eval="vpath sql/%.sql $ROOT" \
         PG_CONFIG="$PG_BIN/pg_config" WERROR=1 "${PG_MAKE_FLAGS[@]}" "$@"
