@@ -76,7 +76,7 @@ conda_install() {
 build_cmake() {
     local directory=$WORK/build/$1 target=$2
     shift 2
-    need_packages g++ cmake ninja-build libssl-dev
+    need_packages g++ cmake ninja-build libssl-dev libcsv-dev nlohmann-json3-dev
     mkdir -p "$directory"
     (
         flock 9 # The linters and the tests can want one build at the same time.

@@ -16,7 +16,7 @@ COMMENT ON FUNCTION idgen_describe_format(text) IS
 -- Format in src/core/formats/formats.hpp explains the columns.
 CREATE FUNCTION idgen_internal.format_traits(format text,
     OUT name text, OUT scope text, OUT generation text, OUT takes_prefix boolean, OUT may_lack_time boolean,
-    OUT generators text, OUT in_plain_edition boolean)
+    OUT generators text, OUT in_plain_edition boolean, OUT alphabet text)
     RETURNS SETOF record
     AS 'MODULE_PATHNAME', 'idgen_format_traits' LANGUAGE c IMMUTABLE PARALLEL SAFE ROWS 1;
 COMMENT ON FUNCTION idgen_internal.format_traits(text) IS 'how a format or a layout is generated; every format for NULL';

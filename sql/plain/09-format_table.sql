@@ -20,18 +20,18 @@ CREATE FUNCTION idgen_internal.presets_that_print_as_names() RETURNS text[] IMMU
 
 CREATE FUNCTION idgen_internal.format_table() RETURNS TABLE (name text, bits integer, sql_type text, first_ms bigint,
     last_ms bigint, tick_ms integer, family text, layout text, text_sorts boolean, scope text, generation text,
-    takes_prefix boolean, may_lack_time boolean, generators text, in_plain_edition boolean)
+    takes_prefix boolean, may_lack_time boolean, generators text, in_plain_edition boolean, alphabet text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$ VALUES
-    ('snowflake', 63, 'bigint', 1288834974657, 3487858230208, 1, 'snowflake', 'twitter', false, 'node', 'sequenced', false, false, 'idgen_snowflake();idgen_snowflake(snowflake_layout);snowflake_nextval();snowflake_nextval(snowflake_layout)', true),
-    ('instagram', 63, 'bigint', 1314220021721, 2413731649496, 1, 'instagram', 'instagram', false, 'shard', 'sequenced', false, false, 'instagram_id();instagram_id(bigint)', true),
-    ('discord', 63, 'bigint', 1420070400000, 3619093655551, 1, 'snowflake', 'discord', false, 'node', 'sequenced', false, false, '', true),
-    ('sonyflake', 63, 'bigint', 1409529600000, 6907087738870, 10, 'snowflake', 'sonyflake', false, 'node', 'sequenced', false, false, '', true),
-    ('mastodon', 63, 'bigint', 0, 140737488355327, 1, 'snowflake', 'mastodon', false, 'server', 'sequenced', false, false, '', true),
-    ('pgedge', 63, 'bigint', 1672531200000, 3871554455551, 1, 'snowflake', 'pgedge', false, 'node', 'sequenced', false, false, '', true),
-    ('js53', 53, 'bigint', 1735689600000, 3934712855551, 1, 'js53', 'js53', false, 'node', 'sequenced', false, false, 'idgen_js53();js53_nextval()', true),
-    ('uuid_v7', 128, 'uuid', 0, 281474976710655, 1, 'uuid_v7', NULL, true, 'server', 'tailed', false, true, 'uuid_v7();pg_catalog.uuidv7()', true),
-    ('ulid', 128, 'ulid', 0, 281474976710655, 1, 'ulid', NULL, true, 'server', 'tailed', false, false, 'ulid()', true),
-    ('typeid', 128, 'text', 0, 281474976710655, 1, 'typeid', NULL, true, 'server', 'tailed', true, true, 'typeid(text)', true),
-    ('uuid_v4', 128, 'uuid', NULL, NULL, NULL, NULL, NULL, false, 'none', 'random', false, false, 'pg_catalog.gen_random_uuid();pg_catalog.uuidv4()', false),
-    ('tsid', 63, 'bigint', 1577836800000, 3776860055551, 1, 'snowflake', 'epoch=2020-01-01 time=41 node=10 sequence=12', false, 'node', 'sequenced', false, false, '', true)
+    ('snowflake', 63, 'bigint', 1288834974657, 3487858230208, 1, 'snowflake', 'twitter', false, 'node', 'sequenced', false, false, 'idgen_snowflake();idgen_snowflake(snowflake_layout);snowflake_nextval();snowflake_nextval(snowflake_layout)', true, NULL),
+    ('instagram', 63, 'bigint', 1314220021721, 2413731649496, 1, 'instagram', 'instagram', false, 'shard', 'sequenced', false, false, 'instagram_id();instagram_id(bigint)', true, NULL),
+    ('discord', 63, 'bigint', 1420070400000, 3619093655551, 1, 'snowflake', 'discord', false, 'node', 'sequenced', false, false, '', true, NULL),
+    ('sonyflake', 63, 'bigint', 1409529600000, 6907087738870, 10, 'snowflake', 'sonyflake', false, 'node', 'sequenced', false, false, '', true, NULL),
+    ('mastodon', 63, 'bigint', 0, 140737488355327, 1, 'snowflake', 'mastodon', false, 'server', 'sequenced', false, false, '', true, NULL),
+    ('pgedge', 63, 'bigint', 1672531200000, 3871554455551, 1, 'snowflake', 'pgedge', false, 'node', 'sequenced', false, false, '', true, NULL),
+    ('js53', 53, 'bigint', 1735689600000, 3934712855551, 1, 'js53', 'js53', false, 'node', 'sequenced', false, false, 'idgen_js53();js53_nextval()', true, NULL),
+    ('uuid_v7', 128, 'uuid', 0, 281474976710655, 1, 'uuid_v7', NULL, true, 'server', 'tailed', false, true, 'uuid_v7();pg_catalog.uuidv7()', true, NULL),
+    ('ulid', 128, 'ulid', 0, 281474976710655, 1, 'ulid', NULL, true, 'server', 'tailed', false, false, 'ulid()', true, '0123456789ABCDEFGHJKMNPQRSTVWXYZ'),
+    ('typeid', 128, 'text', 0, 281474976710655, 1, 'typeid', NULL, true, 'server', 'tailed', true, true, 'typeid(text)', true, '0123456789abcdefghjkmnpqrstvwxyz'),
+    ('uuid_v4', 128, 'uuid', NULL, NULL, NULL, NULL, NULL, false, 'none', 'random', false, false, 'pg_catalog.gen_random_uuid();pg_catalog.uuidv4()', false, NULL),
+    ('tsid', 63, 'bigint', 1577836800000, 3776860055551, 1, 'snowflake', 'epoch=2020-01-01 time=41 node=10 sequence=12', false, 'node', 'sequenced', false, false, '', true, NULL)
 $function$;

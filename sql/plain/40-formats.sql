@@ -21,16 +21,16 @@ END $function$;
 
 CREATE FUNCTION idgen_internal.format_traits(format text,
     OUT name text, OUT scope text, OUT generation text, OUT takes_prefix boolean, OUT may_lack_time boolean,
-    OUT generators text, OUT in_plain_edition boolean)
+    OUT generators text, OUT in_plain_edition boolean, OUT alphabet text)
 RETURNS SETOF record LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     wanted CONSTANT record := idgen_internal.find_format(format);
 BEGIN
     RETURN QUERY
-    SELECT t.name, t.scope, t.generation, t.takes_prefix, t.may_lack_time, t.generators, t.in_plain_edition
+    SELECT t.name, t.scope, t.generation, t.takes_prefix, t.may_lack_time, t.generators, t.in_plain_edition, t.alphabet
     FROM idgen_internal.format_table() t WHERE format IS NULL OR t.name = wanted.row_name
     UNION ALL
-    SELECT 'custom', 'node', CASE WHEN idgen_internal.can_generate(wanted.l) THEN 'sequenced' ELSE 'never' END, false, false, '', true
+    SELECT 'custom', 'node', CASE WHEN idgen_internal.can_generate(wanted.l) THEN 'sequenced' ELSE 'never' END, false, false, '', true, NULL
     WHERE wanted.row_name = 'custom';
 END $function$;
 

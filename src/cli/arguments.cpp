@@ -9,7 +9,8 @@ namespace {
 
 // A negative number is no option, and neither is a word as long as the IDs that can start with "-".
 bool looks_like_option(std::string_view word) {
-    return word.size() > 1 && word.size() < NanoId::kDefaultSize && word[0] == '-' && !is_digit(word[1]);
+    constexpr std::size_t kFirebaseIdSize = 20;
+    return word.size() > 1 && word.size() < kFirebaseIdSize && word[0] == '-' && !is_digit(word[1]);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace idgen::cli {
 namespace {
 
 constexpr std::string_view kUsage = R"(usage: idgen generate [FORMAT] [-n COUNT] [OPTION...]
-       idgen inspect [--json] [--format FORMAT] [ID...]
+       idgen inspect [--json | --csv] [--format FORMAT] [--column COLUMN] [ID...]
        idgen --help | --version
 
 generate prints new IDs, one on each line. The default is one snowflake.
@@ -23,9 +23,11 @@ generate prints new IDs, one on each line. The default is one snowflake.
   --prefix PREFIX       the prefix of typeid
   --sole-generator      with a node ID, allow formats that it does not protect
 
-inspect explains each ID, or each line of standard input.
+inspect explains each ID, or those of the list, table or JSON on standard input.
   -f, --format FORMAT   read IDs as this format only
+  -c, --column COLUMN   read this column, by name or number, or this JSON field
   --json                print a line of JSON for each ID, with every reading
+  --csv                 print a row for each ID, for a spreadsheet
 
 FORMAT is a layout, such as 'epoch=2025-01-01 node=8 sequence=14', or one of:
 )";

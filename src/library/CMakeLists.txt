@@ -3,6 +3,7 @@ find_package(OpenSSL 3 QUIET COMPONENTS Crypto)
 if(NOT TARGET OpenSSL::Crypto)
     message(FATAL_ERROR "idgen needs OpenSSL 3: install libssl-dev, or set OPENSSL_ROOT_DIR.")
 endif()
+find_path(IDGEN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED DOC "Where nlohmann/json.hpp is: install nlohmann-json3-dev")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../core/*.cpp *.cpp)
 add_library(idgen_core STATIC ${sources})
@@ -14,7 +15,7 @@ target_include_directories(idgen_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 # libpq is not linked: a program loads it when it first asks for a lease.
 find_path(IDGEN_LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED
           DOC "Where libpq's header is: install libpq-dev")
-target_include_directories(idgen_core SYSTEM PRIVATE ${IDGEN_LIBPQ_INCLUDE_DIR})
+target_include_directories(idgen_core SYSTEM PRIVATE ${IDGEN_LIBPQ_INCLUDE_DIR} ${IDGEN_JSON_INCLUDE_DIR})
 target_link_libraries(idgen_core PRIVATE OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
 
 if(IDGEN_INSTALL)

@@ -1,24 +1,19 @@
-"""Fuzzing: libFuzzer over the core's parsers, and random binary input on a server.
-
-Both are short and seeded. For a long run with a new seed, give the seconds for each of its three parts:
+"""Random binary input on a server. The run is short and seeded. For a long one with a new seed, give its seconds:
 
     IDGEN_FUZZ_SECONDS=600 scripts/test fuzz
 
-IDGEN_FUZZ_SEED repeats a run. A long run keeps its corpus in $WORK/build/fuzz, beside any input that failed.
+IDGEN_FUZZ_SEED repeats a run. The suite slow_fuzz has the parsers of text.
 """
 
 import itertools
 import os
 import random
 import struct
-import subprocess
 import time
-from pathlib import Path
 
 import psycopg
 import pytest
 
-BUILD = Path(os.environ["WORK"], "build", "fuzz")
 SECONDS = int(os.environ.get("IDGEN_FUZZ_SECONDS", 0))
 SEED = int(os.environ.get("IDGEN_FUZZ_SEED", random.randrange(1, 2**31) if SECONDS else 1))
 
@@ -29,58 +24,6 @@ LAYOUTS = [
     "epoch=2020-02-29T12:30:45.120Z, tick=10ms, time=39, sequence=8, datacenter=8, worker=8",
     "epoch=1288834974657 time=48 datacenter=1 worker=1 sequence=1",
 ]
-SAMPLES = [
-    *LAYOUTS,
-    *(f"4503599627370\n{layout}" for layout in LAYOUTS),
-    "1748722046063489066",
-    "9223372036854775807\ninstagram",
-    "1,748,722,046,063,489,066",
-    "1.74872E+18",
-    "0x609c2cf98dc9fa21",
-    "1234567890123456\nsmalltimeid",
-    "urn:uuid:017f22e2-79b0-7cc3-98c4-dc0c0c07398f",
-    "{C232AB00-9414-11EC-B3C8-9F6BDECED846}\nuuid_v1",
-    "1ec9414c232a6b00b3c89f6bdeced846",
-    "919108f7-52d1-4320-9bac-f847db4148a8\nuuid",
-    "01ARZ3NDEKTSV4RRFFQ69G5FAV",
-    "7ZZZZZZZZZZZZZZZZZZZZZZZZZ\ntypeid",
-    'ObjectId("507f1f77bcf86cd799439011")',
-    "507f1f77bcf86cd799439011",
-    "000PwXk3Qa00Gc5tR2mZ",
-    "ffffffffffffffffffffffffffffff\nsnowcrystal",
-    "YJws-Y3J-iEAAAAAAAAAAA",
-    "api_key_01h455vb4pex5vsknk084sn02q",
-    "0ujtsYcgvSTl8PAuAdqWYSMnLOv",
-    "aWgEPTl1tmebfsQzFP4bxwgy80V",
-    "9m4e2mr0ui3e8a215n4g",
-    "V1StGXR8_Z5jdHi6B-myT",
-    "V1StGXR8\nnanoid",
-    "“1748722046063489066”\u00a0",
-    "https://x.com/a/status/1748722046063489066/photo/1?s=20",
-    "discord.com/channels/@me/1/175928847299117063",
-    "<@!175928847299117063>",
-    '{"_id": {"$oid": "507f1f77bcf86cd799439011"}, "user_id": 1,234}',
-    "usr_01ARZ3NDEKTSV4RRFFQ69G5FAV",
-    "AX8i4nmwfMOYxNwMDAc5jw==",
-    "0AWE5HZP3SKTK\ntsid",
-    "08:00:2b:01:02:03",
-    "0800.2b01.0203",
-    "2024-02-29T23:59:59.999Z",
-    "2024-01-20 15:00+00:00",
-]
-
-
-@pytest.mark.parametrize("target, runs", [("codecs", 40_000), ("inspect", 2000)])
-def test_parsers_under_libfuzzer(tmp_path, target, runs):
-    corpus = BUILD / f"corpus-{target}" if SECONDS else tmp_path
-    corpus.mkdir(exist_ok=True)
-    for number, sample in enumerate(SAMPLES):
-        (corpus / f"sample-{number}").write_text(sample, encoding="utf-8")
-    length = f"-max_total_time={SECONDS}" if SECONDS else f"-runs={runs}"
-    command = [BUILD / "parsers", f"-seed={SEED}", length, "-max_len=160", "-reload=0", "-print_funcs=0",
-               f"-artifact_prefix={BUILD}/"]
-    done = subprocess.run([*command, f"--{target}", corpus], capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0 and "Done" in done.stderr, f"seed {SEED}\n{done.stderr[-6000:]}"
 
 
 def rounds():

@@ -102,12 +102,9 @@ std::string diagram(const std::vector<Reading>& readings, UnixMs now) {
     }
     text += boxes.finish() + legend(reading);
 
-    // A UUID's version is better evidence than a date that is merely believable.
-    const Credibility worst =
-        reading.fit == Reading::Fit::versioned ? Credibility::fresh : Credibility::believable;
     const char* heading = "\n\nIt could also be";
     for (auto other = readings.begin() + 1; other != readings.end(); ++other) {
-        if (other->time && other->time != reading.time && credibility(*other, now) <= worst) {
+        if (other->is_rival) {
             text += heading + ('\n' + padded(other->format, 21)) + calendar_time(other->time.value_or(0));
             heading = "";
         }

@@ -1,13 +1,17 @@
 #include "pasted.hpp"
 
 #include <charconv>
+#include <limits>
 
 #include "../formats/bit_text.hpp"
+#include "finding.hpp"
 
 namespace idgen {
 namespace {
 
-using Text = std::string_view;
+using finding::take_prefix;
+using finding::take_suffix;
+using finding::Text;
 
 // No ID starts or ends with any of these. In UTF-8: the no-break space and its narrow form, the zero-width
 // space, the byte order mark, typographic quotes, and the marks of direction and joining.
@@ -45,146 +49,16 @@ constexpr std::array<Text, 32> kSurroundings{"\"",
                                              "\xE2\x81\xA9"};
 
 // What introduces an ID in a URN, in a spreadsheet's formula, and in the notation of MongoDB and of Python.
-constexpr std::array<Text, 14> kIntroductions{
-    "urn:uuid:", "=",    "new ",        "ObjectId(", "UUID(",   "ULID(",    "NumberLong(",
-    "Long(",     "$oid", "$numberLong", "$uuid",     "$binary", "base64\"", ":"};
+constexpr std::array<Text, 18> kIntroductions{
+    "urn:uuid:",   "=",     "new ",    "ObjectId(", "UUID(", "ULID(",      "NumberLong(", "Long(", "$oid",
+    "$numberLong", "$uuid", "$binary", "base64\"",  ":",     "BinData(3,", "BinData(4,",  "Guid(", "Int64("};
 
 constexpr std::array<Text, 7> kDigitSeparators{",", ".", " ", "_", "'", "\xC2\xA0", "\xE2\x80\xAF"};
-
-bool take_prefix(Text& text, Text prefix) {
-    const bool found = equal_ignoring_case(text.substr(0, prefix.size()), prefix);
-    text.remove_prefix(found ? prefix.size() : 0);
-    return found;
-}
-
-bool take_suffix(Text& text, Text suffix) {
-    const bool found = text.ends_with(suffix);
-    text.remove_suffix(found ? suffix.size() : 0);
-    return found;
-}
 
 Text take_digits(Text& text) {
     const Text digits = text.substr(0, text.find_first_not_of("0123456789"));
     text.remove_prefix(digits.size());
     return digits;
-}
-
-Text unwrap(Text text) {
-    for (std::size_t before = 0; before != text.size();) {
-        before = text.size();
-        text = trim(text);
-        take_suffix(text, "\\\"");
-        take_suffix(text, ".");
-        for (const Text mark : kSurroundings) {
-            take_prefix(text, mark);
-            take_suffix(text, mark);
-        }
-        for (const Text introduction : kIntroductions) {
-            take_prefix(text, introduction);
-        }
-    }
-    return text;
-}
-
-bool is_integer(Text text) {
-    return !take_digits(text).empty() && text.empty();
-}
-
-bool ends_with_ignoring_case(Text text, Text suffix) {
-    return equal_ignoring_case(text.substr(text.size() - std::min(text.size(), suffix.size())), suffix);
-}
-
-// The value at the start of `text`. A comma or a space before a digit may group a number, and ends nothing.
-Text field_value(Text text) {
-    text = unwrap(text.substr(0, text.find_first_of("&}\n")));
-    std::size_t end = text.find_first_of(", \t\"'");
-    while (end < text.size() - 1 && is_digit(text[end + 1])) {
-        end = text.find_first_of(", \t\"'", end + 1);
-    }
-    return unwrap(text.substr(0, end));
-}
-
-// The ID in a document, a query string or a line of a log: the value of its only field called "id" or "_id",
-// or else of its only field whose name ends in "id". Empty if that does not settle it.
-Text id_field(Text text) {
-    struct Match {
-        std::size_t count = 0;
-        Text rest;
-    };
-    Match exact, ending;
-    for (std::size_t at = text.find_first_of(":="); at != Text::npos; at = text.find_first_of(":=", at + 1)) {
-        Text name = text.substr(0, at);
-        name = name.substr(0, name.find_last_not_of("\"'\\ ") + 1);
-        name.remove_prefix(name.find_last_of("\"'{(,;?& \t\n") + 1);
-        take_suffix(name, "_str");
-        if (ends_with_ignoring_case(name, "id") && !name.starts_with('$')) {
-            Match& match = name.size() == 2 || name == "_id" ? exact : ending;
-            match = {match.count + 1, text.substr(at + 1)};
-        }
-    }
-    const Match& match = exact.count > 0 ? exact : ending;
-    return match.count == 1 ? field_value(match.rest) : Text{};
-}
-
-struct Found {
-    Text id;
-    Text service_format{};
-};
-
-// Discord writes users, roles, channels and emoji as <@1>, <@!1>, <@&1>, <#1>, <:name:1> and <a:name:1>.
-Found in_mention(Text text) {
-    text.remove_prefix(std::min(text.find('<'), text.size()));
-    const Text inside = text.substr(0, text.find('>'));
-    const Text id = inside.substr(inside.find_last_of("@!&#:") + 1);
-    const bool mention =
-        text.starts_with("<@") || text.starts_with("<#") || text.starts_with("<:") || text.starts_with("<a:");
-    return mention && is_integer(id) && text.find('<', 1) == Text::npos ? Found{id, "discord"} : Found{};
-}
-
-Found in_link(Text link) {
-    const bool has_scheme = take_prefix(link, "https://") || take_prefix(link, "http://");
-    const Text host = link.substr(0, link.find('/'));
-    if (!has_scheme && (host.size() == link.size() || host.find('.') == Text::npos ||
-                        host.find_first_of("\"' :=") != Text::npos)) {
-        return {};
-    }
-    const auto is_on = [&](Text domain) {
-        return equal_ignoring_case(host, domain) || ends_with_ignoring_case(host, '.' + std::string{domain});
-    };
-    const bool on_x = is_on("x.com") || is_on("twitter.com");
-    const bool on_discord = is_on("discord.com") || is_on("discordapp.com") || is_on("discordapp.net");
-
-    Found found;
-    Text path = link.substr(0, link.find_first_of("?#"));
-    path.remove_prefix(std::min(host.size(), path.size()));
-    for (Text before; take_prefix(path, "/");) {
-        const Text segment = path.substr(0, path.find('/'));
-        path.remove_prefix(segment.size());
-        // A photo's number can follow the ID of a post on X. Mastodon runs on any host.
-        if (is_integer(segment) && (before == "status" || before == "statuses" || before.starts_with('@')) &&
-            !on_discord) {
-            return {segment, on_x || before == "status" ? "snowflake" : "mastodon"};
-        }
-        // Discord's links go from the server to the channel to the message. TSIDs are the shortest IDs.
-        if (is_integer(segment) && (on_discord || on_x)) {
-            found = {segment, on_x ? "snowflake" : "discord"};
-        } else if (found.service_format.empty() && segment.size() >= 13 &&
-                   segment.find_first_of("0123456789") != Text::npos) {
-            found = {segment.substr(0, segment.find('.'))};
-        }
-        before = segment;
-    }
-    return found;
-}
-
-Found find_id(Text input) {
-    const Text text = unwrap(input);
-    for (const Found& found : {in_mention(input), in_link(text), Found{id_field(text)}}) {
-        if (!found.id.empty()) {
-            return found;
-        }
-    }
-    return {text};
 }
 
 // Reads digits, which one kind of separator may group in threes. "1.234" and "1,234" could be fractions.
@@ -216,45 +90,125 @@ std::optional<std::string> read_integer(Text text) {
     return std::nullopt;
 }
 
-// A float is exact up to 15 digits, so "123.0" has lost nothing.
+// "1.000" could be a thousand.
 Text without_zero_fraction(Text text) {
     Text rest = text;
     const Text whole = take_digits(rest);
-    const bool exact = !whole.empty() && whole.size() <= 15;
-    return exact && (rest == ".0" || rest == ".00" || rest == ",0" || rest == ",00") ? whole : text;
+    const bool zero = (take_prefix(rest, ".") || take_prefix(rest, ",")) && !rest.empty() &&
+                      rest.find_first_not_of('0') == Text::npos;
+    return zero && !whole.empty() && (rest.size() != 3 || whole.size() > 3) ? whole : text;
+}
+
+bool holds_several_ids(Text text) {
+    std::size_t count = 0;
+    while (!text.empty() && count < 2) {
+        count += has_shape_of_id(finding::unwrap(finding::take_piece(text, ",;| \t\r\n"))) ? 1U : 0U;
+    }
+    return count > 1;
+}
+
+Pasted find_id(Text input, JsonTokens json) {
+    const Text text = finding::unwrap(input);
+    std::optional<Pasted> found;
+    if (json.empty()) {
+        found = finding::in_mention(input);
+        found = found ? found : finding::in_link(text);
+    }
+    if (!found || (found->text.empty() && found->source_format.empty())) {
+        found = finding::in_fields(input, json);
+    }
+    // Last, a link after some words.
+    if (const std::size_t link = std::min(text.find("https://"), text.find("http://"));
+        !found && link != Text::npos) {
+        found = finding::in_link(text.substr(link));
+    }
+    return found.value_or(Pasted{.text = text});
+}
+
+// Fills in what the text itself tells.
+Pasted examined(Pasted id) {
+    id.several = id.several || holds_several_ids(id.text);
+    if (id.several || id.too_long()) {
+        return id;
+    }
+    // A rule of dashes has nothing but the characters of a NanoID.
+    if (id.text.find_first_not_of("-_+=") == Text::npos) {
+        id.text = {};
+    }
+    // The padding of 16 bytes in Base64.
+    if (id.text.size() == 24) {
+        take_suffix(id.text, "==");
+    }
+    Text digits = id.text;
+    // Other IDs can start with "0x" by chance, but not go on in hex.
+    if ((take_prefix(digits, "0x") || take_prefix(digits, "\\x")) && !digits.empty() && !kHex.check(digits)) {
+        id.text = digits;
+        id.marked_hex = true;
+    }
+    const Text text = id.text;
+    if ((id.marked_hex ? text.size() <= 20 : text.size() == 16) && !kHex.check(text)) {
+        // Stays the largest, which no layout holds, if the text is larger still.
+        std::uint64_t number = ~std::uint64_t{0};
+        std::from_chars(text.data(), text.data() + text.size(), number, 16);
+        id.hex = std::to_string(number);
+    }
+    // Zeros pad a number to 20 digits at most; a longer run of them is the start of a wider ID.
+    if (!id.marked_hex && !(text.starts_with('0') && text.size() > 20)) {
+        id.decimal = read_integer(without_zero_fraction(text));
+    }
+    return id;
 }
 
 }  // namespace
 
-Pasted Pasted::from_text(Text input) {
+Text finding::unwrap(Text text) {
+    for (std::size_t before = 0; before != text.size();) {
+        before = text.size();
+        text = trim(text);
+        take_suffix(text, "\\\"");
+        take_suffix(text, ".");
+        for (const Text mark : kSurroundings) {
+            take_prefix(text, mark);
+            take_suffix(text, mark);
+        }
+        for (const Text introduction : kIntroductions) {
+            take_prefix(text, introduction);
+        }
+    }
+    return text;
+}
+
+bool has_shape_of_id(Text text) {
+    constexpr std::size_t kShortestId = 13;
+    const auto is_foreign = [](char c) {
+        return kBase64Url.value(c) == Alphabet::kNoDigit && c != '+' && c != '/' && c != '=';
+    };
+    return text.size() >= kShortestId && std::any_of(text.begin(), text.end(), is_digit) &&
+           std::none_of(text.begin(), text.end(), is_foreign);
+}
+
+Text json_in(Text input) {
+    const std::size_t first = input.find('{'), last = input.rfind('}');
+    return trim(input).size() <= kMaxPastedBytes && first < last && last != Text::npos
+               ? input.substr(first, last + 1 - first)
+               : Text{};
+}
+
+Pasted Pasted::from_text(Text input, JsonTokens json) {
     input = trim(input);
-    if (input.size() > kMaxPastedBytes) {
-        return {.text = input};
+    return input.size() > kMaxPastedBytes ? Pasted{.text = input} : examined(find_id(input, json));
+}
+
+Pasted Pasted::from_json(JsonTokens json) {
+    return examined(finding::in_json(json));
+}
+
+std::optional<std::vector<Pasted>> Pasted::from_json(JsonTokens json, Text path) {
+    std::optional<std::vector<Pasted>> found = finding::in_json(json, path);
+    if (found) {
+        std::transform(found->begin(), found->end(), found->begin(), examined);
     }
-    const Found found = find_id(input);
-    Pasted pasted{.text = found.id, .service_format = found.service_format};
-    // The padding of 16 bytes in Base64.
-    if (pasted.text.size() == 24) {
-        take_suffix(pasted.text, "==");
-    }
-    Text digits = pasted.text;
-    // Other IDs can start with "0x" by chance, but not go on in hex.
-    if ((take_prefix(digits, "0x") || take_prefix(digits, "\\x")) && !digits.empty() && !kHex.check(digits)) {
-        pasted.text = digits;
-        pasted.marked_hex = true;
-    }
-    const Text text = pasted.text;
-    if ((pasted.marked_hex ? text.size() <= 20 : text.size() == 16) && !kHex.check(text)) {
-        // Stays the largest, which no layout holds, if the text is larger still.
-        std::uint64_t number = ~std::uint64_t{0};
-        std::from_chars(text.data(), text.data() + text.size(), number, 16);
-        pasted.hex = std::to_string(number);
-    }
-    // Zeros pad a number to 20 digits at most; a longer run of them is the start of a wider ID.
-    if (!pasted.marked_hex && !(text.starts_with('0') && text.size() > 20)) {
-        pasted.decimal = read_integer(without_zero_fraction(text));
-    }
-    return pasted;
+    return found;
 }
 
 Pasted Pasted::from_number(Text digits) {
@@ -269,6 +223,15 @@ bool Pasted::looks_rounded() const {
            decimal->find_first_not_of('0', 15) == std::string::npos;
 }
 
+bool Pasted::may_be_from_float() const {
+    std::uint64_t number = 0;
+    const Text whole = without_zero_fraction(text);
+    std::from_chars(whole.data(), whole.data() + whole.size(), number);
+    const int bits = std::numeric_limits<std::uint64_t>::digits - std::countl_zero(number);
+    constexpr int kFloatBits = std::numeric_limits<double>::digits;
+    return whole.size() < text.size() && bits > kFloatBits && bits - std::countr_zero(number) <= kFloatBits;
+}
+
 bool Pasted::looks_like_float() const {
     Text rest = text;
     take_prefix(rest, rest.starts_with('-') ? "-" : "+");
@@ -278,7 +241,7 @@ bool Pasted::looks_like_float() const {
         return false;
     }
     if (!take_prefix(rest, "e")) {
-        return fraction && rest.empty() && whole.size() > 15;
+        return fraction && rest.empty() && whole.size() > 15 && !decimal;
     }
     const bool sign = take_prefix(rest, "+");
     return (fraction || sign || whole.size() == 1) && !take_digits(rest).empty() && rest.empty();

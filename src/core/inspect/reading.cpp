@@ -253,6 +253,68 @@ std::optional<TextError> read_nanoid(const Format& /*format*/, std::string_view 
     return std::nullopt;
 }
 
+// A TID is a zero bit, 53 bits of Unix microseconds and a clock ID.
+std::optional<TextError> read_bluesky(const Format& /*format*/, std::string_view text, bool /*named*/,
+                                      Reading& reading) {
+    static constexpr Alphabet kDigits{"234567abcdefghijklmnopqrstuvwxyz",
+                                      "a digit from 2 to 7, or a lower-case letter"};
+    const auto id = BitText<8, kDigits, Padding::front>::decode(text, "13 characters");
+    if (!id && (text.size() != 13 || kDigits.check(text))) {
+        return id.error();
+    }
+    if (!id || id->front() > 0x7F) {
+        return TextError{TextError::Kind::character, text, "2 to 7, a or b, since the first bit is zero"};
+    }
+    Cutter cutter{id->data(), id->size(), reading};
+    cutter.cut({"sign", 1, Kind::filler});
+    const std::uint64_t microseconds = cutter.cut({"time", 53, Kind::time});
+    reading.parts.back().value += " us";
+    cutter.cut({"clock_id", 10});
+    reading.time = static_cast<UnixMs>(microseconds / 1000);
+    reading.microseconds = static_cast<unsigned>(microseconds % 1000);
+    reading.text = text;
+    return std::nullopt;
+}
+
+std::optional<TextError> read_firebase(const Format& format, std::string_view text, bool named,
+                                       Reading& reading) {
+    static constexpr Alphabet kDigits{"-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz",
+                                      "a letter, a digit, \"-\" or \"_\""};
+    const auto id = BitText<15, kDigits>::decode(text, "20 characters");
+    return id ? read_fields(format, id->data(), text, text, named, reading) : id.error();
+}
+
+// The drafts left it to each implementation how to spend the bits after the seconds.
+std::optional<TextError> read_draft_uuid(const Format& /*format*/, std::string_view text, bool /*named*/,
+                                         Reading& reading) {
+    const auto id = Uuid::from_text(text);
+    if (!id || !UuidV7::holds(*id)) {
+        return id ? TextError{TextError::Kind::phrase, text, "a UUID of version 7"} : id.error();
+    }
+    Cutter cutter{id->data(), id->size(), reading};
+    cutter.cut_time({0, 1000, std::int64_t{1} << 36});
+    cutter.cut({"subsec_a", 12});
+    cutter.cut_all({{{"version", 4}, {"subsec_b", 12}, {"variant", 2, Kind::filler}, {"rest", 62}}});
+    reading.text = view(Uuid::to_text(*id));
+    reading.fit = Fit::versioned;
+    return std::nullopt;
+}
+
+std::string_view Reading::remark(std::string_view name) const {
+    for (const Component& found : remarks) {
+        if (found.name == name && found.value) {
+            return *found.value;
+        }
+    }
+    return {};
+}
+
+void Reading::doubt(std::string reason) {
+    if (remark("doubt").empty()) {
+        remarks.push_back({"doubt", std::move(reason), true});
+    }
+}
+
 // No value has a character that needs escaping, but for the backslash that starts bytes.
 std::string Reading::components_json() const {
     std::string json = "{";

@@ -31,7 +31,7 @@ struct Reading {
     UnixMs epoch_ms = 0;
     std::vector<Component> components;
     std::vector<Part> parts;
-    // What is not in the ID's bits: the "prefix" or "encoding" that it came with, and a "doubt" about it.
+    // What is not in the ID's bits: the "field", "prefix" or "encoding" that it came with, and a "doubt".
     std::vector<Component> remarks;
 
     // How well the input suggests this format, the time aside.
@@ -42,9 +42,21 @@ struct Reading {
         borrowed,   // it is only the same bits
     };
     Fit fit = Fit::exact;
+    // Whether hashes or random IDs are written alike, and often have a believable date in this format.
+    bool may_be_chance = false;
+    // Whether it is a believable alternative to the first reading.
+    bool is_rival = false;
+
+    // The remark of that name, or an empty text.
+    std::string_view remark(std::string_view name) const;
+    // Says why the reading may mislead, unless it has a reason already.
+    void doubt(std::string reason);
 
     // The components, and then the remarks.
     std::string components_json() const;
 };
+
+// For sources that are only read.
+Reader read_bluesky, read_firebase, read_draft_uuid;
 
 }  // namespace idgen

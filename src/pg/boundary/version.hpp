@@ -9,6 +9,8 @@ extern "C" {
 #include <access/stratnum.h>
 #include <access/xlog.h>
 #include <catalog/pg_type.h>
+#include <common/jsonapi.h>
+#include <mb/pg_wchar.h>
 #include <nodes/nodeFuncs.h>
 #include <optimizer/pathnode.h>
 #include <optimizer/paths.h>
@@ -92,6 +94,17 @@ void* named_segment([[maybe_unused]] const char* name, [[maybe_unused]] std::siz
     return GetNamedDSMSegment(name, size, initialize, &found);
 #else
     return nullptr;
+#endif
+}
+
+// For text of less than 64 kB.
+inline JsonLexContext* json_lexer(std::string_view text) {
+    char* copy = pnstrdup(text.data(), text.size());
+    const auto size = static_cast<std::uint16_t>(text.size());
+#if PG_VERSION_NUM >= 170000
+    return makeJsonLexContextCstringLen(nullptr, copy, size, GetDatabaseEncoding(), true);
+#else
+    return makeJsonLexContextCstringLen(copy, size, GetDatabaseEncoding(), true);
 #endif
 }
 

@@ -34,7 +34,8 @@ Datum traits_row(TupleDesc type, const Format& format) {
                      {text_datum(format.name), text_datum(kScopes[static_cast<std::size_t>(format.scope)]),
                       text_datum(kGenerations[static_cast<std::size_t>(format.generation)]),
                       BoolGetDatum(format.takes_prefix), BoolGetDatum(format.may_lack_time),
-                      text_datum(format.generators), BoolGetDatum(format.in_plain_edition)});
+                      text_datum(format.generators), BoolGetDatum(format.in_plain_edition),
+                      format.text_key ? text_datum(format.text_key->alphabet->digits()) : Column{}});
 }
 
 // A row for the format in the first argument, or for every format if that is NULL.

@@ -5,6 +5,7 @@
 #include "pg/boundary/errors.hpp"
 #include "pg/boundary/guard.hpp"
 #include "pg/formats/formats.hpp"
+#include "pg/formats/json_tokens.hpp"
 
 extern "C" {
 #include <access/xact.h>
@@ -18,10 +19,11 @@ namespace {
 struct Request {
     std::string_view text;
     bool is_number = false;
+    JsonTokens json{};
     std::optional<Format> format{};
     UnixMs now = to_unix_ms(GetCurrentStatementStartTimestamp());
 
-    Pasted id() const { return is_number ? Pasted::from_number(text) : Pasted::from_text(text); }
+    Pasted id() const { return is_number ? Pasted::from_number(text) : Pasted::from_text(text, json); }
 };
 
 [[noreturn]] void report_lost_digits(std::string_view text) {
@@ -61,8 +63,10 @@ Request id_request(FunctionCallInfo fcinfo) {
     get_func_signature(fcinfo->flinfo->fn_oid, &types, &count);
     const Datum id = PG_GETARG_DATUM(0);
     switch (types[0]) {
-        case TEXTOID:
-            return {.text = text_argument(fcinfo, 0)};
+        case TEXTOID: {
+            const std::string_view text = text_argument(fcinfo, 0);
+            return {.text = text, .json = json_tokens(json_in(text))};
+        }
         case NUMERICOID:
             return {.text = numeric_text(id), .is_number = true};
         case INT2OID:
@@ -94,6 +98,10 @@ Request read_request(FunctionCallInfo fcinfo) {
         case Misfit::Kind::empty:
             ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
                     errmsg("there is no ID in \"%s\"", excerpt(request.text)), errhint("Pass one whole ID."));
+        case Misfit::Kind::several:
+            ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+                    errmsg("there is more than one ID in \"%s\"", excerpt(request.text)),
+                    errhint("Pass one ID at a time."));
         case Misfit::Kind::too_long:
             ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
                     errmsg("text of %zu bytes is too long to inspect", text.size()),

@@ -1,4 +1,4 @@
 # shellcheck shell=bash
-need_packages clang libclang-rt-dev make
+need_packages clang libclang-rt-dev make libcsv-dev nlohmann-json3-dev
 mkdir -p "$WORK/build/fuzz"
 make -s -C "$WORK/build/fuzz" -f "$ROOT/test/fuzz/Makefile" -j "$JOBS"

@@ -1,12 +1,18 @@
 // The libFuzzer target. Every parser of the core reads each input, and what one accepts must survive being
 // written and read again. With --inspect, which is far slower, the input is an ID as it might be pasted, and
-// perhaps a format on a second line.
+// perhaps a format on a second line. With --files, it is a column's name on one line, and then a file.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
+#include "cli/inspect/entries.hpp"
+#include "core/formats/tsid.hpp"
 #include "core/formats/typeid.hpp"
-#include "core/inspect/inspect.hpp"
+#include "core/inspect/column.hpp"
+#include "library/json.hpp"
 
 #define CHECK(condition)                                                 \
     do {                                                                 \
@@ -62,6 +68,7 @@ void check_codecs(Text text) {
 void check_ids(Text text) {
     check_codecs<Uuid, ObjectId, Xid, SnowCrystal, TimeId, Ksuid, SmallTimeId>(text);
     round_trip(text, Ulid::from_text, Ulid::to_text, text.find_first_of("ILOilo") == Text::npos);
+    round_trip(text, Tsid::from_text, Tsid::to_text, text.find_first_of("ILOilo") == Text::npos);
     round_trip(text, SnowCrystal::from_base64url, SnowCrystal::to_base64url);
     if (const auto id = TypeId::from_text(text); accepted(id, text)) {
         CHECK(view(id->to_text()) == text);
@@ -101,6 +108,9 @@ std::optional<Format> format_named(Text name) {
 
 // A reading's format and text must name the same reading.
 void check_reading(Reading reading) {
+    CHECK(library::is_json(reading.components_json()));
+    CHECK(credibility(reading, kNow) != Credibility::unbelievable || reading.time < kNow ||
+          !reading.remark("doubt").empty());
     const std::optional<Format> format = format_named(reading.format);
     CHECK(format.has_value());
     const Pasted id =
@@ -125,8 +135,7 @@ void check_diagram(const std::vector<Reading>& readings) {
     }
 }
 
-void check_inspect(const Pasted& id, const std::optional<Format>& format, Text text) {
-    CHECK(is_part_of(id.text, text));
+void check_inspect(const Pasted& id, const std::optional<Format>& format) {
     const std::vector<Reading> readings = inspect(id, format, kNow);
     CHECK(readings.size() <= (format ? 1 : kMaxReadings));
     if (!readings.empty()) {
@@ -139,25 +148,47 @@ void check_inspect(const Pasted& id, const std::optional<Format>& format, Text t
     }
 }
 
-bool inspecting = false;
+void check_file(const std::string& column, Text text) {
+    static const int file = dup2(memfd_create("input", 0), STDIN_FILENO);
+    CHECK(ftruncate(file, 0) == 0 && pwrite(file, text.data(), text.size(), 0) == std::ssize(text));
+    lseek(file, 0, SEEK_SET);
+    try {
+        cli::Lines lines;
+        const cli::Table table = cli::find_table(lines, column);
+        ColumnSurvey survey;
+        std::size_t line = 1;
+        lines.go_on();
+        cli::for_each_entry(lines, table, [&](const cli::Entry& entry) {
+            CHECK(std::exchange(line, entry.line) <= entry.line && entry.line <= text.size());
+            survey.add(entry.id, kNow);
+        });
+        survey.result();
+    } catch (const std::runtime_error& error) {
+        CHECK(std::strlen(error.what()) > 0);
+    }
+}
+
+bool inspecting = false, reading_files = false;
 
 }  // namespace
 }  // namespace idgen
 
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
-    idgen::inspecting =
-        std::find(*arguments, *arguments + *count, idgen::Text{"--inspect"}) != *arguments + *count;
+    idgen::inspecting = std::count(*arguments, *arguments + *count, idgen::Text{"--inspect"}) > 0;
+    idgen::reading_files = std::count(*arguments, *arguments + *count, idgen::Text{"--files"}) > 0;
     return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace idgen;
     const Text input{reinterpret_cast<const char*>(data), size};
-    if (inspecting) {
-        const Text text = input.substr(0, input.find('\n'));
+    const Text text = input.substr(0, input.find('\n'));
+    if (reading_files) {
+        check_file(std::string{text}, input.substr(std::min(text.size() + 1, size)));
+    } else if (inspecting) {
         const std::optional<Format> format =
             text.size() < input.size() ? format_named(input.substr(text.size() + 1)) : std::nullopt;
-        check_inspect(Pasted::from_text(text), format, text);
+        library::find_id(text, [&](const Pasted& id) { check_inspect(id, format); });
     } else {
         for (const auto check : {check_ids, check_address, check_time, check_layout}) {
             check(input);

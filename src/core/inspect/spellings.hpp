@@ -1,0 +1,14 @@
+// Reads a text in each way that a format's IDs are written.
+#pragma once
+
+#include "inspect.hpp"
+
+namespace idgen {
+
+// In no particular order. Without a format, it leaves out those that too much text has by chance.
+std::vector<Reading> read_spellings(const Pasted& id, const std::optional<Format>& format, UnixMs now);
+
+// Whether a reading's version bits are evidence: those without a time count only if they are in wide use.
+bool is_likely_uuid(const Reading& reading, UnixMs now);
+
+}  // namespace idgen
