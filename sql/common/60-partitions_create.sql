@@ -209,6 +209,10 @@ BEGIN
             EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%L)',
                            parent, piece.holder, piece.lower_key, piece.upper_key);
             PERFORM idgen_internal.copy_replica_identity(parent, piece.holder);
+            IF has_strays THEN
+                PERFORM idgen_internal.vouch_for_member(piece.holder, secret) FROM idgen_internal.readable_advances
+                WHERE relation = pg_partition_root(parent);
+            END IF;
         END IF;
         covering := covering || piece.holder;
     END LOOP;
