@@ -22,6 +22,7 @@ SELECT :'increasing' AS increasing, :count AS count, snowflake_currval() = :last
 SELECT count(*) FROM snowflake_batch(0);
 
 -- On node 0, no ID equals a boundary, so both > and >= find it.
+SET idgen.datacenter_id = 0;
 SELECT min(sequence) > 0 AS min, bool_and(id > snowflake_from_timestamp(created_at)) AS above
     FROM snowflake_batch(10000) id, snowflake_parse(id);
 

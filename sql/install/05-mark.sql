@@ -14,14 +14,14 @@ CREATE SEQUENCE idgen_internal.node MINVALUE 0;
 COMMENT ON SEQUENCE idgen_internal.node IS 'the automatic node that was drawn last, which the next start or a copy avoids';
 SELECT pg_catalog.pg_extension_config_dump('idgen_internal.node', '');
 
-CREATE SEQUENCE idgen_internal.retired_node MINVALUE 0;
-COMMENT ON SEQUENCE idgen_internal.retired_node IS 'the automatic node whose IDs idgen_reset_clock() forgot last';
+CREATE SEQUENCE idgen_internal.previous_node MINVALUE 0;
+COMMENT ON SEQUENCE idgen_internal.previous_node IS 'the automatic node before that, which is avoided too';
 
 CREATE SEQUENCE idgen_internal.node_home MINVALUE 0;
 COMMENT ON SEQUENCE idgen_internal.node_home IS 'the set node, and the cluster in which this database began to use it';
 SELECT pg_catalog.pg_extension_config_dump('idgen_internal.node_home', '');
 
-GRANT SELECT ON SEQUENCE idgen_internal.node, idgen_internal.retired_node, idgen_internal.node_home TO PUBLIC;
+GRANT SELECT ON SEQUENCE idgen_internal.node, idgen_internal.previous_node, idgen_internal.node_home TO PUBLIC;
 GRANT UPDATE ON SEQUENCE idgen_dumped_mark, idgen_internal.node, idgen_internal.node_home TO pg_database_owner;
 
 CREATE FUNCTION idgen_internal.first_node(keeps_zero boolean) RETURNS bigint

@@ -7,7 +7,7 @@ AS $$
     SELECT c.oid, c.oid = ANY (e.extconfig)
     FROM pg_extension e,
         LATERAL (VALUES (e.extnamespace, '{idgen_mark, idgen_dumped_mark}'::name[]),
-                        ('idgen_internal'::regnamespace, '{node, retired_node, node_home}')) s (schema, names),
+                        ('idgen_internal'::regnamespace, '{node, previous_node, node_home}')) s (schema, names),
         LATERAL (SELECT oid FROM pg_class WHERE relnamespace = s.schema AND relname = ANY (s.names)) c
     WHERE e.extname = 'idgen'
 $$;

@@ -30,8 +30,25 @@ def test_step_within_the_tolerance_is_waited_out(start_server, witness):
         witness.take(connection)
 
 
-def test_error_says_how_far_when_and_what_to_do(server, witness):
-    with server.connect() as connection:
+def test_by_default_a_step_of_up_to_a_minute_stops_no_call(server, witness):
+    with Crowd(witness, server.connect) as crowd:
+        for offset in [0, -2, -50]:
+            server.set_clock(offset)
+            crowd.wait_until_each_is("served")
+        server.restart("immediate")
+        crowd.wait_until_each_is("served")
+        assert not any(crowd.counts["refused"])
+    assert server.value("SELECT status FROM idgen_health()") == "warning"
+    with server.connect(options="-c idgen.on_clock_regression=error") as connection:
+        assert_all_refuse(connection, ClockBehind)
+    server.set_clock(-120)
+    assert server.value("SELECT status FROM idgen_health()") == "failing"
+    witness.check_with_clock_behind(server)
+
+
+@pytest.mark.parametrize(("policy", "allowed"), [("error", 0), ("auto", 60)])
+def test_error_says_how_far_when_and_what_to_do(server, witness, policy, allowed):
+    with server.connect(options=f"-c idgen.on_clock_regression={policy}") as connection:
         witness.take(connection)
         newest = connection.execute("SELECT snowflake_timestamp(snowflake_nextval())").fetchone()[0]
         server.set_clock(-HOUR)
@@ -43,8 +60,8 @@ def test_error_says_how_far_when_and_what_to_do(server, witness):
                              error.message_detail)
         reads, resumes = (datetime.fromisoformat(text).replace(tzinfo=timezone.utc) for text in times.groups())
         assert error.sqlstate == "55000"
-        assert resumes == newest
-        assert behind_ms == round((resumes - reads).total_seconds() * 1000) == pytest.approx(HOUR * 1000, abs=60_000)
+        assert (newest - resumes).total_seconds() == allowed
+        assert behind_ms == round((newest - reads).total_seconds() * 1000) == pytest.approx(HOUR * 1000, abs=60_000)
         assert "idgen.on_clock_regression" in error.message_hint and "idgen_reset_clock()" in error.message_hint
 
         assert_all_refuse(connection, ClockBehind)

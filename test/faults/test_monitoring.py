@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 import psycopg
 import pytest
 from throwaway import wait_until
-from witness import CONTINUE, HOUR, YEAR, ClockBehind
+from witness import CONTINUE, HOUR, YEAR, ClockBehind, stored_mark
 
 
 def health(server, **where):
@@ -17,6 +17,10 @@ def health(server, **where):
 def assert_reports(server, status, words, **where):
     found, problems = health(server, **where)
     assert found == status and len(problems) == 1 and words in problems[0], problems
+
+
+def findings(server, **where):
+    return server.query("SELECT code, severity, object FROM idgen_internal.server_findings()", **where)
 
 
 def stats(server, column):
@@ -34,6 +38,11 @@ def test_health_of_a_sound_server(start_server):
 
 def test_health_warns_of_a_default_node_in_logical_replication(start_server):
     server = start_server({"wal_level": "logical"})
+    server.query("CREATE PUBLICATION p")
+    assert health(server) == ("healthy", [])
+    server.query("DROP PUBLICATION p; DROP EXTENSION idgen")
+    server.query("CREATE EXTENSION idgen VERSION '1.1'; ALTER EXTENSION idgen UPDATE")
+    assert findings(server) == [("node_default", "advice", "node")]
     for begin, end in [
         ("CREATE PUBLICATION p", "DROP PUBLICATION p"),
         ("CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p WITH (connect = false, slot_name = NONE)",
@@ -111,6 +120,50 @@ def test_health_reports_a_rejected_setting_and_the_node_of_backdated_ids(server)
     assert_reports(server, "failing", "idgen.worker_id")
     with pytest.raises(psycopg.errors.InvalidParameterValue):
         server.query("SELECT snowflake_nextval()")
+
+
+@pytest.mark.parametrize(("definition", "name"), [
+    ("TABLE t (id bigint DEFAULT js53_nextval())", "public.t.id"),
+    ("TABLE t (id bigint DEFAULT idgen_js53())", "public.t.id"),
+    ("TABLE t (a bigint DEFAULT idgen_snowflake('discord'), b text DEFAULT idgen_snowflake('node=3')::text)", "public.t.b"),
+    ("TABLE t (id bigint DEFAULT snowflake_nextval(layout => 'js53'))", "public.t.id"),
+    ("DOMAIN key AS bigint DEFAULT js53_nextval()", "public.key"),
+])
+def test_health_fails_where_a_default_has_no_room_for_the_node(connection, definition, name):
+    def report(node):
+        connection.execute(f"SET idgen.node_id = {node}")
+        found = connection.execute("SELECT code, object FROM idgen_internal.server_findings() WHERE severity = 'failure'")
+        return connection.execute("SELECT status = 'failing' FROM idgen_health()").fetchone()[0], found.fetchall()
+
+    assert report(20) == (False, [])
+    connection.execute(f"CREATE {definition}")
+    assert report(20) == (True, [("node_too_wide", name)])
+    assert report(6) == report(-1) == (False, [])
+
+
+def test_health_warns_after_a_call_had_no_room_for_the_node(start_server):
+    server = start_server({"idgen.node_id": 20})
+    assert health(server) == ("healthy", [])
+    with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+        server.query("SELECT js53_nextval()")
+    assert_reports(server, "warning", "node ID 20 is too wide for format js53")
+    assert health(server, options="-c idgen.node_id=3") == ("healthy", [])
+
+
+def test_any_role_learns_the_node_and_the_mark_without_writing(server, blank_server):
+    server.query("CREATE ROLE monitor LOGIN")
+    [(twitter, js53)] = server.query("SELECT (snowflake_parse(snowflake_nextval())).node_id, (js53_parse(js53_nextval())).node_id")
+    standby = blank_server().copy_of(server, standby=True).start()
+    question = """SELECT t.*, j.*, i.node_id, extract(epoch FROM mark) * 1000, longest_lead::text,
+                         ARRAY(SELECT code FROM idgen_internal.server_findings()), pg_current_xact_id_if_assigned()
+                  FROM idgen_node() t, idgen_node('js53') j, idgen_node('instagram') i, idgen_internal.clock_state()"""
+    mark = stored_mark(server)
+    assert server.query(question, user="monitor") == [(twitter, "automatic", js53, "automatic", 0, mark, "00:01:00", [], None)]
+    [later] = standby.query(question, user="monitor")
+    assert later[0] != twitter and later[2] != js53 and later[5:] == (mark, "00:01:00", ["standby"], None)
+    [chosen] = server.query(question, options="-c idgen.node_id=0 -c idgen.on_clock_regression=error")
+    assert chosen[:7] == (0, "set", 0, "set", 0, mark, "00:00:00.005")
+    assert server.value("SELECT now() + longest_lead > '9999-01-01' FROM idgen_internal.clock_state()", options=CONTINUE)
 
 
 def test_counts_of_ids_are_exact(server):

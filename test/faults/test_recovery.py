@@ -185,7 +185,7 @@ def test_one_table_arrives_without_the_mark_and_advance_clock_supplies_it(start_
     "GRANT ALL ON SEQUENCES TO PUBLIC; GRANT ALL ON TABLES TO PUBLIC",
     "REVOKE ALL ON FUNCTIONS FROM PUBLIC; GRANT EXECUTE ON FUNCTIONS TO owner",
 ], ids=["stock", "all to the owner", "all to public", "functions to the owner alone"])
-def test_owner_can_generate_and_dump_but_not_move_the_mark(server, witness, defaults):
+def test_owner_can_generate_and_dump_but_not_lower_the_mark(server, witness, defaults):
     server.query("CREATE ROLE owner LOGIN")
     server.query("CREATE DATABASE app OWNER owner")
     for statement in filter(None, defaults.split("; ")):
@@ -200,14 +200,15 @@ def test_owner_can_generate_and_dump_but_not_move_the_mark(server, witness, defa
     for database in ["app", "restored"]:
         with server.connect(database, "owner") as owner:
             attempts = ["SELECT idgen_reset_clock()", "SELECT idgen_advance_clock('2060-01-01')"]
-            for sequence in ["idgen_mark", "idgen_dumped_mark"]:
-                attempts += [f"SELECT setval('{sequence}', 1)", f"SELECT nextval('{sequence}')",
-                             f"ALTER SEQUENCE {sequence} RESTART"]
+            attempts += ["SELECT setval('idgen_mark', 1)", "SELECT nextval('idgen_mark')",
+                         "ALTER SEQUENCE idgen_mark RESTART", "ALTER SEQUENCE idgen_dumped_mark RESTART"]
+            owner.execute("SELECT setval('idgen_dumped_mark', 1)" if database == "app" else "SELECT")
             for sql in attempts:
                 with pytest.raises(psycopg.errors.InsufficientPrivilege):
                     owner.execute(sql)
     server.set_clock(0)
     witness.check_with_clock_behind(server.restart(), database="restored")
+    Witness.of_stored(server, database="app").check_with_clock_behind(server, database="app")
 
 
 def test_privileges_are_taken_back_whatever_the_schema_holds(server):

@@ -13,6 +13,7 @@ def server(server):
 
 
 def test_databases_share_no_id(server, witness):
+    server.configure({"idgen.node_id": 1, "idgen.snowcrystal_node": "host"}).reload()
     with Crowd(witness, server.connect) as first, Crowd(witness, lambda: server.connect("other")) as second:
         first.wait_until_each_is("served", 10)
         second.wait_until_each_is("served", 10)
@@ -30,7 +31,7 @@ def test_neither_relies_on_the_others_reservation(server, witness):
     witness.check_with_clock_behind(server, database="other")
 
 
-@pytest.mark.parametrize("policy", ["error", "continue"])
+@pytest.mark.parametrize("policy", ["auto", "continue"])
 def test_far_future_mark_in_one_does_not_touch_the_other(server, witness, policy):
     server.query(f"ALTER DATABASE postgres SET idgen.on_clock_regression = '{policy}'")
     ahead = Witness()

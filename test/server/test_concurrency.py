@@ -35,13 +35,13 @@ GENERATORS = {
 
 @pytest.fixture(scope="module")
 def connections(shared_server):
-    """Connections that alternate between two databases."""
+    """Connections that alternate between two databases. On one node, only the shared lanes keep them apart."""
     databases = ["concurrent_a", "concurrent_b"]
     with contextlib.ExitStack() as stack:
         for name in databases:
             shared_server.install(name)
             stack.callback(shared_server.query, f"DROP DATABASE {name} WITH (FORCE)")
-        yield [stack.enter_context(shared_server.connect(databases[n % 2])) for n in range(CONNECTIONS)]
+        yield [stack.enter_context(shared_server.connect(databases[n % 2], options="-c idgen.node_id=0")) for n in range(CONNECTIONS)]
 
 
 def draw(connection, expression, width, count):
@@ -91,6 +91,7 @@ def test_calls_that_can_give_the_same_bits_share_a_sequencer(connections, spelli
 
 
 def test_a_used_up_sequence_waits_for_the_next_tick(connection):
+    connection.execute("SET idgen.node_id = 0")
     ticks, fullest, early = connection.execute("""
         SELECT count(*), max(ids), count(*) FILTER (WHERE created_at > made)
         FROM (SELECT snowflake_timestamp(id, 'sequence=2') AS created_at, count(*) AS ids, min(made) AS made

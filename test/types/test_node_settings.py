@@ -142,7 +142,12 @@ def test_a_preloaded_library_refuses_a_bad_value_and_shares_no_random_bits(new_s
     assert len({server.value("SELECT nanoid()") for _ in range(5)}) == 5
 
 
-def test_snowcrystals_node_is_the_hosts_unless_assigned(server):
+def test_snowcrystals_node_is_random_the_hosts_or_assigned(server):
+    drawn = server.value(CRYSTAL_NODE, user="app")
+    assert server.value(CRYSTAL_NODE) == drawn and int(drawn[:2], 16) & 1, "a random node has the multicast bit"
+    assert server.restart().value(CRYSTAL_NODE) != drawn
+
+    server.configure({"idgen.snowcrystal_node": "host"}).reload()
     node = server.value(CRYSTAL_NODE, user="app")
     assert server.value(CRYSTAL_NODE) == node
     addresses = {path.read_text().strip() for path in Path("/sys/class/net").glob("*/address")}

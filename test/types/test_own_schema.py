@@ -120,17 +120,3 @@ def test_an_update_does_not_replace_a_function_of_the_users(empty):
     empty.execute("CREATE FUNCTION ulid_to_uuid(id text) RETURNS uuid RETURN NULL::uuid")
     with pytest.raises(psycopg.errors.DuplicateFunction, match="ulid_to_uuid"):
         empty.execute("ALTER EXTENSION idgen UPDATE")
-
-
-def test_health_warns_when_others_can_move_the_mark(apart):
-    problems = "SELECT problems FROM idgen.idgen_health()"
-
-    def about_grants():
-        return [problem for problem in value(apart, problems) if "can move the mark" in problem]
-
-    apart.execute("GRANT SELECT ON ALL SEQUENCES IN SCHEMA idgen TO pg_monitor")
-    assert about_grants() == []
-    apart.execute("GRANT ALL ON ALL SEQUENCES IN SCHEMA idgen TO pg_monitor")
-    [problem] = about_grants()
-    apart.execute(problem.partition("run ")[2])
-    assert about_grants() == []

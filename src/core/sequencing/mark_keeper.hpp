@@ -45,9 +45,9 @@ struct SoleMarkHost {
     // Empty if there is no place for one. The node is then 0.
     static std::optional<AutomaticNode> read_node() { return std::nullopt; }
     static void write_node(AutomaticNode /*node*/) {}
-    // The node whose IDs the last reset forgot.
-    static AutomaticNode read_retired_node() { return {}; }
-    static void write_retired_node(AutomaticNode /*node*/) {}
+    // The one before. A reset that follows a restart forgets IDs of both.
+    static AutomaticNode read_previous_node() { return {}; }
+    static void write_previous_node(AutomaticNode /*node*/) {}
 };
 
 // What the mark lets one caller do, until the generation changes.
@@ -148,7 +148,9 @@ public:
                 if (mark.ahead || Mark::far_ahead(mark.window.ceiling, now) ||
                     std::min(newest_usual, mark.window.ceiling) > now) {
                     result.forgotten = mark.window.ceiling;
-                    retire_node(logged);
+                    if (host_.read_node()) {
+                        draw_node(logged);
+                    }
                     mark = Mark::reset(now, store);
                 }
                 result.rewound = std::max(newest_usual, newest_ahead) > now;
@@ -199,7 +201,7 @@ private:
             return known == *stored ? known : AutomaticNode::draw(start, known, *stored);
         }
         return stored->is_of(start) ? *stored
-                                    : AutomaticNode::draw(start, *stored, host_.read_retired_node());
+                                    : AutomaticNode::draw(start, *stored, host_.read_previous_node());
     }
 
     // A smaller node in the same tick would be a smaller ID, so a new one starts beyond all that was
@@ -208,20 +210,22 @@ private:
         const std::optional<AutomaticNode> stored = host_.read_node();
         logged.node = node_for(logged.node, stored);
         if (stored && logged.node != *stored) {
-            host_.write_node(logged.node);
+            store_node(*stored, logged.node);
             logged.change(host_, [&](const Mark& mark, auto&& store) {
                 return mark.advance(mark.window.ceiling, host_.now(), store);
             });
         }
     }
 
-    void retire_node(LoggedMark& logged) const {
-        if (host_.read_node()) {
-            const AutomaticNode retired = logged.node;
-            logged.node = AutomaticNode::draw(host_.start(), retired, host_.read_retired_node());
-            host_.write_retired_node(retired);
-            host_.write_node(logged.node);
-        }
+    void draw_node(LoggedMark& logged) const {
+        const AutomaticNode previous = logged.node;
+        logged.node = AutomaticNode::draw(host_.start(), previous, host_.read_previous_node());
+        store_node(previous, logged.node);
+    }
+
+    void store_node(AutomaticNode previous, AutomaticNode node) const {
+        host_.write_previous_node(previous);
+        host_.write_node(node);
     }
 
     void rewind(bool ahead) const {

@@ -110,12 +110,12 @@ void MarkStore::write_node(AutomaticNode value) const {
     set(node, value.number);
 }
 
-AutomaticNode MarkStore::read_retired_node() const {
-    return {value_of(internal_sequence("retired_node"))};
+AutomaticNode MarkStore::read_previous_node() const {
+    return {value_of(internal_sequence("previous_node"))};
 }
 
-void MarkStore::write_retired_node(AutomaticNode value) const {
-    set(internal_sequence("retired_node"), value.number);
+void MarkStore::write_previous_node(AutomaticNode value) const {
+    set(internal_sequence("previous_node"), value.number);
 }
 
 void MarkStore::note_home(std::uint32_t set_node) const {

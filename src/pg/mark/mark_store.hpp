@@ -30,8 +30,8 @@ struct MarkStore {
 
     std::optional<AutomaticNode> read_node() const;
     void write_node(AutomaticNode value) const;
-    AutomaticNode read_retired_node() const;
-    void write_retired_node(AutomaticNode value) const;
+    AutomaticNode read_previous_node() const;
+    void write_previous_node(AutomaticNode value) const;
 
     // The home of a set node is the cluster in which this database began to generate with it.
     void note_home(std::uint32_t set_node) const;

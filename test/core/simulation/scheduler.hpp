@@ -95,7 +95,7 @@ private:
     struct Fiber {
         std::int64_t wake_us;
         ucontext_t context;
-        alignas(64) std::array<char, 64 << 10> stack;
+        alignas(64) std::array<char, 128 << 10> stack;
     };
 
     static void enter() {
