@@ -72,6 +72,11 @@ def test_a_second_believable_format_is_named_unless_the_format_is_known(sql):
         (f"{float(make.twitter(NOW)):.1f}", "snowflake", "floating-point"),
         (uuid.UUID(bytes=make.uuid_v7(NOW).bytes_le), None, ".NET"),
         (make.shortcode(NOW), None, "by chance"),
+        ("c232ab00941411ecb3c89f6bdeced846", None, "by chance"),
+        ("061cb26a-54b8-7a52-8000-2124e7041024", None, "draft"),
+        ("https://www.instagram.com/p/G/", None, "serial key"),
+        (f"<@{make.discord(NOW)}>", "snowflake", "stands for discord"),
+        ("customer_order_number", None, "any word"),
     ],
 )
 def test_the_doubt_is_the_same_in_sql_json_and_text(sql, text, name, words):

@@ -85,6 +85,7 @@ FILES = {
     "windows-1252": sheet(SHEET, delimiter=";").encode("cp1252"),
     "byte order mark": "\ufeff" + sheet(SHEET[3:], quoting=csv.QUOTE_ALL),
     "old mac": sheet(SHEET, lineterminator="\r").replace("two\nlines", "one"),
+    "markdown": f"```text\n| n | key |\n|--:|:--|\n| 1 | `{A}` |\n| 2 | {B} |\n| 3 | {C} |\n```\n",
     "named separator": "sep=;\n" + sheet(SHEET[3:], delimiter=";"),
     "list": f"Orders of March\n\norder_id\n{A}\n\\N\n\n{B:,}\nNULL\n{C}",
     "joined files": f"id,n\n{A},1\n\ufeffid,n\n{B},2\n{C},3\n",
@@ -125,6 +126,7 @@ def test_a_table_without_rows_has_no_ids(psql):
     ("data", "arguments", "status", "words"),
     [
         (f"Report\nbuyer,seller\n{A},{B}\n", "", 1, 'line 2: several columns hold IDs (1 "buyer", 2 "seller"); pick'),
+        ("\nname,n\nx,7\n", "", 1, "line 2: no column seems to hold IDs"),
         (f"\n{A},{B}\n", "", 1, "line 2: several columns hold IDs (1, 2)"),
         (f"a,b\n{A},{B}\n", "-c c", 2, 'line 1: no column is called "c"; there are 1 "a", 2 "b"'),
         (f"a,a\n{A},{B}\n", "-c a", 2, "line 1: several columns have that name"),

@@ -98,7 +98,7 @@ std::optional<Row> Rows::next() {
             rule_ = text;
             return Row{.line = line->number, .is_rule = true};
         }
-        if (!trim(text).empty() && !is_count_of_rows(trim(text))) {
+        if (!trim(text).empty() && !is_count_of_rows(trim(text)) && !text.starts_with("```")) {
             Row row{line->number, split(text)};
             width_ = row.cells.size();
             return row;

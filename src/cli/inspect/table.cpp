@@ -142,7 +142,8 @@ Sample best_sample(Lines& lines, Text wanted) {
         const Header header = find_header(sample, wanted);
         const auto split = std::count_if(sample.rows.begin(), sample.rows.end(),
                                          [](const Row& row) { return row.cells.size() > 1; });
-        const bool is_table = split > 0 && (sample.rows_with_ids > 0 || header.is_certain || wants_table);
+        const bool is_table = split > 0 && (sample.rows_with_ids > 0 || header.is_certain || wants_table ||
+                                            (header.row != nullptr && std::ssize(sample.rows) == split));
         const std::tuple merit{header.has_wanted || (wants_table && is_table), sample.rows_with_ids,
                                is_table && header.is_certain, split};
         if ((is_table || delimiter == kWholeLines) && merit > best_merit) {

@@ -21,7 +21,8 @@ const char* own_doubt(const Reading& reading, const Pasted& id, bool format_know
         }
         const bool first_days = reading.time < reading.epoch_ms + kAfterEpochMs;
         constexpr std::size_t kLongestSerial = 12;
-        if (is_number && first_days && (!format_known || reading.text.size() <= kLongestSerial)) {
+        const bool is_small = is_number || reading.remark("encoding") == "shortcode";
+        if (is_small && first_days && (!format_known || reading.text.size() <= kLongestSerial)) {
             return "so small that it is probably a serial key or another number";
         }
         // A format that is known does have IDs of its first days, unless those were before 2000.
@@ -29,11 +30,19 @@ const char* own_doubt(const Reading& reading, const Pasted& id, bool format_know
             return "the date is too early to be likely";
         }
     }
-    if (reading.may_be_chance && !(date == Credibility::fresh && reading.fit == Fit::exact)) {
+    if (reading.may_be_chance && !(date == Credibility::fresh && reading.fit != Fit::borrowed)) {
         return "a hash or a random ID can have such a date by chance";
     }
     if (reading.remark("encoding").ends_with("dotnet")) {
         return "it has this date only in .NET's byte order";
+    }
+    if (!format_known && reading.format == "uuid_v7_draft") {
+        return "it has this date only by a draft of version 7 from 2021";
+    }
+    const auto is_upper = [](char c) { return c != to_lower(c); };
+    if (!format_known && reading.format == "nanoid" &&
+        std::none_of(reading.text.begin(), reading.text.end(), is_upper)) {
+        return "any word of this length reads so";
     }
     return nullptr;
 }
@@ -72,6 +81,10 @@ void add_doubts(std::vector<Reading>& readings, const Pasted& id, bool named, co
         if (const char* reason = own_doubt(reading, id, known, now)) {
             reading.doubt(reason);
         }
+    }
+    if (named && !from_source && !id.source_format.empty() && !id.source_is_guess &&
+        id.source_format != "uuid") {
+        first.doubt("its link or mention stands for " + std::string{id.source_format});
     }
     if (!column.format.empty() && first.format != column.format && !from_source) {
         first.doubt("the rest of its column is " + column.format);

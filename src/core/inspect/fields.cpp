@@ -18,13 +18,14 @@ struct NamedValue {
     Text value;
     std::size_t depth = 0;
     bool is_uuid = false;
+    bool in_json = false;
     // Whether the name is not merely a word before a colon, which could be the ID's prefix.
     bool surely_field = true;
 };
 using NamedValues = std::vector<NamedValue>;
 
 // Why a field is taken for the ID, the best reason first.
-enum class Claim { called_id, called_id_of_something, ends_in_id, shaped_like_id, none };
+enum class Claim { called_id, called_id_of_something, ends_in_id, shaped_like_id, links_to_an_id, none };
 
 constexpr bool is_upper(char c) {
     return c >= 'A' && c <= 'Z';
@@ -44,21 +45,6 @@ Claim claim_of_name(Text name) {
     return own_word ? Claim::called_id_of_something : Claim::ends_in_id;
 }
 
-// "paid" ends in "id" too, so the weaker a name is, the more the value must show.
-Claim claim_of(const NamedValue& field) {
-    constexpr std::size_t kLongerThanUnixMs = 16;
-    const Claim claim = field.path.empty() ? Claim::called_id : claim_of_name(field.name);
-    if (claim < Claim::ends_in_id) {
-        return field.value.empty() ? Claim::none : claim;
-    }
-    if (!has_shape_of_id(field.value)) {
-        return Claim::none;
-    }
-    return claim == Claim::none && field.surely_field && field.value.size() >= kLongerThanUnixMs
-               ? Claim::shaped_like_id
-               : claim;
-}
-
 Pasted in_value(const NamedValue& field) {
     if (field.value.size() > kMaxPastedBytes) {
         return {.text = field.value};
@@ -68,6 +54,23 @@ Pasted in_value(const NamedValue& field) {
         in_link(value).value_or(Pasted{.text = value, .source_format = field.is_uuid ? "uuid" : ""});
     found.in_field = true;
     return found;
+}
+
+// "paid" ends in "id" too, so the weaker a name is, the more the value must show.
+Claim claim_of(const NamedValue& field) {
+    constexpr std::size_t kLongerThanUnixMs = 16;
+    const Claim claim = field.path.empty() ? Claim::called_id : claim_of_name(field.name);
+    if (claim < Claim::ends_in_id) {
+        return field.value.empty() ? Claim::none : claim;
+    }
+    if (!has_shape_of_id(field.value)) {
+        const bool in_link = field.value.starts_with("http") && !in_value(field).text.empty();
+        return in_link && field.value.size() <= kMaxPastedBytes && field.in_json ? Claim::links_to_an_id
+                                                                                 : Claim::none;
+    }
+    return claim == Claim::none && field.surely_field && field.value.size() >= kLongerThanUnixMs
+               ? Claim::shaped_like_id
+               : claim;
 }
 
 // Takes the field with the best claim, and of those the outermost. Twitter's "id_str" repeats "id" for
@@ -81,7 +84,7 @@ std::optional<Pasted> pick(const NamedValues& fields, Text whole) {
     if (best == fields.end() || claim_of(*best) == Claim::none) {
         return std::nullopt;
     }
-    bool contested = claim_of(*best) == Claim::shaped_like_id;
+    bool contested = claim_of(*best) >= Claim::shaped_like_id;
     for (const NamedValue& other : fields) {
         if (other.value == best->value || other.path + "_str" == best->path ||
             claim_of(other) == Claim::none) {
@@ -115,7 +118,7 @@ void add_json_fields(JsonTokens json, std::size_t depth, NamedValues& fields) {
     constexpr std::size_t kLongestPath = 200;
     // The names that lead to each open object or array, and to the next value.
     std::vector<NamedValue> open;
-    NamedValue next{.path = {}, .name = {}, .value = {}, .depth = depth};
+    NamedValue next{.path = {}, .name = {}, .value = {}, .depth = depth, .in_json = true};
     for (const JsonToken& token : json) {
         switch (token.kind) {
             case JsonToken::Kind::object:
@@ -222,8 +225,15 @@ std::optional<Pasted> in_fields(Text text, JsonTokens json) {
     } else if (fields.empty()) {
         add_written_fields(text, fields);
     }
-    const std::optional<Pasted> found = pick(fields, text);
-    return found || json.empty() ? found : Pasted{};
+    std::optional<Pasted> found = pick(fields, text);
+    if (found || json.empty()) {
+        return found;
+    }
+    // An API passes PostgreSQL's message on in a field.
+    for (const JsonToken& token : json) {
+        found = found ? found : pick(key_in_message(token.text), text);
+    }
+    return found.value_or(Pasted{});
 }
 
 Pasted in_json(JsonTokens json) {

@@ -66,7 +66,7 @@ Text on_instagram(const Path& path) {
     if (path.empty() || path.front() == "share") {
         return {};
     }
-    const Text code = after(path, {"p", "reel", "reels", "tv"});
+    const Text code = after(path, {"p", "reel", "reels", "tv", "post"});
     if (code.empty() || code == "audio") {
         return path.front() == "stories" && path.size() > 2 ? last_integer(path) : Text{};
     }
@@ -91,6 +91,8 @@ constexpr std::array kServices{
     Service{"tiktok.com", "tiktok", last_19_digits},
     Service{"bsky.app", "bluesky", on_bluesky},
     Service{"instagram.com", "instagram", on_instagram},
+    Service{"threads.com", "instagram", on_instagram},
+    Service{"threads.net", "instagram", on_instagram},
 };
 
 const Service* service_on(Text host) {
@@ -189,7 +191,9 @@ std::optional<Pasted> in_link(Text link) {
     }
     Pasted found{.text = service->id_in(path)};
     if (found.text.empty() && service->has_ids_in_queries) {
-        found = in_fields(query).value_or(found);
+        // A link that adds an application to a server can name both.
+        Text application = query.substr(std::min(query.find("client_id="), query.size()));
+        found = in_fields(application.empty() ? query : take_piece(application, "&")).value_or(found);
     }
     found.source_format = service->format;
     return found;

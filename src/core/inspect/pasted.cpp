@@ -49,9 +49,13 @@ constexpr std::array<Text, 32> kSurroundings{"\"",
                                              "\xE2\x81\xA9"};
 
 // What introduces an ID in a URN, in a spreadsheet's formula, and in the notation of MongoDB and of Python.
-constexpr std::array<Text, 18> kIntroductions{
-    "urn:uuid:",   "=",     "new ",    "ObjectId(", "UUID(", "ULID(",      "NumberLong(", "Long(", "$oid",
-    "$numberLong", "$uuid", "$binary", "base64\"",  ":",     "BinData(3,", "BinData(4,",  "Guid(", "Int64("};
+constexpr std::array<Text, 21> kIntroductions{"urn:uuid:",   "=",      "new ",
+                                              "ObjectId(",   "UUID(",  "ULID(",
+                                              "NumberLong(", "Long(",  "$oid",
+                                              "$numberLong", "$uuid",  "$binary",
+                                              "base64\"",    ":",      "BinData(3,",
+                                              "BinData(4,",  "Guid(",  "Int64(",
+                                              "CSUUID(",     "LUUID(", "Binary.createFromBase64("};
 
 constexpr std::array<Text, 7> kDigitSeparators{",", ".", " ", "_", "'", "\xC2\xA0", "\xE2\x80\xAF"};
 
@@ -131,6 +135,18 @@ Pasted examined(Pasted id) {
     if (id.several || id.too_long()) {
         return id;
     }
+    // Instagram's API writes a post's ID with that of its owner.
+    if (Text owner = id.text; id.source_format.empty()) {
+        const Text post = finding::take_piece(owner, "_");
+        if (post.size() >= 18 && post.size() <= 19 && finding::is_integer(post) &&
+            finding::is_integer(owner) && owner.size() > 3 && owner.size() < 13) {
+            id = {.text = post,
+                  .source_format = "instagram",
+                  .source_is_guess = true,
+                  .in_field = id.in_field,
+                  .field = id.field};
+        }
+    }
     // A rule of dashes has nothing but the characters of a NanoID.
     if (id.text.find_first_not_of("-_+=") == Text::npos) {
         id.text = {};
@@ -167,6 +183,8 @@ Text finding::unwrap(Text text) {
         text = trim(text);
         take_suffix(text, "\\\"");
         take_suffix(text, ".");
+        // The subtype of a UUID in MongoDB's shell.
+        take_suffix(text, text.ends_with('3') ? "==', 3" : "==', 4");
         for (const Text mark : kSurroundings) {
             take_prefix(text, mark);
             take_suffix(text, mark);

@@ -126,8 +126,10 @@ private:
     void read_text() {
         const bool as_written = add(id_.text);
         if (as_written) {
+            const bool is_uuid = last().fit == Fit::versioned;
             last().may_be_chance =
-                !known_ && last().time && last().fit != Fit::versioned && is_usual_for_random_bytes(id_.text);
+                !known_ && last().time &&
+                (is_uuid ? id_.text.size() == 32 && is_rare_uuid() : is_usual_for_random_bytes(id_.text));
             keep_if(known_ || !is_surely_number(id_) || is_believable(last(), now_));
         }
         if (format_.read == read_uuid) {
@@ -146,6 +148,7 @@ private:
         }
         const std::string base64 = kBase64Url.check(id_.text) ? "base64" : "base64url";
         if (!written && add(view(Uuid::to_text(*uuid)), base64)) {
+            last().may_be_chance = !known_ && id_.source_format != "uuid" && last().time && is_rare_uuid();
             keep_if(named_ || id_.source_format == "uuid" || is_likely_uuid(last(), now_));
         }
         if (add(view(Uuid::to_text(from_dotnet_order(*uuid))), written ? "dotnet" : base64 + ", dotnet")) {
@@ -175,6 +178,10 @@ private:
         readings_.push_back(std::move(reading));
         return true;
     }
+
+    // Without their hyphens, the other versions with a time are met less often than hashes that pass for
+    // them.
+    bool is_rare_uuid() const { return format_.name != "uuid_v7"; }
 
     Reading& last() { return readings_.back(); }
 
