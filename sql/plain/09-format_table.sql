@@ -16,6 +16,9 @@ CREATE FUNCTION idgen_internal.preset(name text) RETURNS idgen_internal.layout I
         WHEN 'yitter' THEN '(1582136402000,1,51,6,0,6,f)'::idgen_internal.layout
     END;
 
+CREATE FUNCTION idgen_internal.preset_names() RETURNS text[] IMMUTABLE PARALLEL SAFE
+    RETURN '{twitter,instagram,discord,sonyflake,mastodon,pgedge,js53,tsid,linkedin,tiktok,frostflake,yitter}'::text[];
+
 CREATE FUNCTION idgen_internal.presets_that_print_as_names() RETURNS text[] IMMUTABLE PARALLEL SAFE RETURN '{twitter,instagram,discord,sonyflake,mastodon,pgedge,js53}'::text[];
 
 CREATE FUNCTION idgen_internal.format_table() RETURNS TABLE (name text, bits integer, sql_type text, first_ms bigint,

@@ -34,6 +34,12 @@ BEGIN
     WHERE wanted.row_name = 'custom';
 END $function$;
 
+CREATE FUNCTION idgen_internal.presets(OUT name text, OUT layout @extschema@.snowflake_layout)
+RETURNS SETOF record LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 12 SET search_path = pg_catalog, pg_temp AS $function$
+    SELECT name, idgen_internal.layout_text(idgen_internal.preset(name))::@extschema@.snowflake_layout
+    FROM unnest(idgen_internal.preset_names()) name
+$function$;
+
 CREATE FUNCTION @extschema@.idgen_describe_format(format text,
     OUT name text, OUT bits integer, OUT sql_type text, OUT first_instant timestamptz,
     OUT last_instant timestamptz, OUT ids_per_ms double precision, OUT ordering text, OUT tick_ms integer,

@@ -13,13 +13,16 @@ IdInfo read_id(const std::string& id, const std::optional<std::string>& format) 
     std::vector<Reading> readings;
     try {
         readings = inspect_id(id, format.value_or(""));
+        // A number is of the default format, unless a link says otherwise.
+        const auto is_default = [](const Reading& reading) { return reading.format == kDefaultFormat; };
+        if (!format && Pasted::from_text(id).source_format.empty() &&
+            std::any_of(readings.begin(), readings.end(), is_default)) {
+            readings = inspect_id(id, kDefaultFormat);
+        }
     } catch (const Error& error) {
         throw Failure(Fault::kInvalid, error.what());
     }
-    const auto preferred = std::find_if(readings.begin(), readings.end(), [](const Reading& reading) {
-        return reading.format == kDefaultFormat;
-    });
-    const Reading& reading = preferred != readings.end() ? *preferred : readings.front();
+    const Reading& reading = readings.front();
     IdInfo info{reading.format, reading.time, {}};
     for (const Component& component : reading.components) {
         info.fields.push_back({component.name, component.value, component.quoted});

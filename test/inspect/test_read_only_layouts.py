@@ -50,6 +50,11 @@ def test_ids_are_read_but_not_generated(edition, layout):
             edition.execute("SELECT " + call.format(f"'{layout}'"))
 
 
+def test_their_presets_are_listed(edition):
+    presets = dict(edition.execute("SELECT name, layout::text FROM idgen_internal.presets()"))
+    assert presets["frostflake"] == "epoch=1970-01-01 tick=1s time=31 sequence=21 node=11"
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_partitions_and_filters_follow(edition, layout):
     midnight = datetime(2024, 3, 5, tzinfo=timezone.utc)
