@@ -29,9 +29,8 @@ COMMENT ON FUNCTION idgen_internal.serial_limit() IS '2^40, below which a key ma
 CREATE FUNCTION idgen_internal.sorts_as_bytes(key_collation regcollation, family text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    letters CONSTANT text[] := string_to_array('0123456789'
-        || CASE WHEN family IN ('ulid', 'ksuid') THEN 'ABCDEFGHIJKLMNOPQRSTUVWXYZ' ELSE '' END
-        || CASE WHEN family <> 'ulid' THEN 'abcdefghijklmnopqrstuvwxyz' ELSE '' END, NULL);
+    letters CONSTANT text[] := string_to_array(coalesce((SELECT alphabet FROM idgen_internal.format_traits(NULL) WHERE name = family),
+                                                        '0123456789abcdefghijklmnopqrstuvwxyz'), NULL);
     query CONSTANT text := format('SELECT array_agg(s ORDER BY s COLLATE %s) = $1 FROM unnest($1) s', key_collation);
     sorts boolean;
 BEGIN
