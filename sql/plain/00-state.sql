@@ -38,6 +38,8 @@ BEGIN
     END IF;
     CREATE SEQUENCE idgen_internal.automatic_node MINVALUE 0;
     CREATE SEQUENCE idgen_internal.last_node MINVALUE -1073741824 START 0;
+    CREATE SEQUENCE idgen_internal.retired_node MINVALUE 0;
+    CREATE SEQUENCE idgen_internal.last_stamp MINVALUE 0;  -- for 30-uuid_v7.sql
 
     -- Whoever sets a lane locks its view. VACUUM and ANALYZE take the same lock on tables, and anyone can take an advisory one.
     FOREACH lane IN ARRAY idgen_internal.lanes() LOOP

@@ -26,26 +26,29 @@ CREATE FUNCTION idgen_internal.node_of(key bigint, l idgen_internal.layout) RETU
     RETURN CASE WHEN key >= 0 AND l.node_bits = 13 AND l = idgen_internal.preset('instagram') THEN 0
                 ELSE idgen_internal.node_of(key, l.node_bits) END;
 
--- The next number of this start that differs from `previous` in every field that has room for a choice.
-CREATE FUNCTION idgen_internal.draw_node(previous bigint) RETURNS bigint
+-- The next number of this start that differs from `previous` and `other` in every field that has room for a choice. A field
+-- of three bits has room to avoid two. The second is usually the node whose IDs idgen_reset_clock() forgot last.
+CREATE FUNCTION idgen_internal.draw_node(previous bigint, other bigint DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     start CONSTANT bytea := idgen_internal.this_start();
     attempt bigint := CASE previous WHEN idgen_internal.automatic_number(start, previous >> 47) THEN previous >> 47 ELSE 0 END;
     number bigint;
 BEGIN
+    other := coalesce(other, pg_sequence_last_value('idgen_internal.retired_node'), 0);
     <<attempts>> LOOP
         attempt := attempt % 65535 + 1;
         number := idgen_internal.automatic_number(start, attempt);
         FOR bits IN 3..30 LOOP
-            CONTINUE attempts WHEN idgen_internal.node_of(number, bits) = idgen_internal.node_of(previous, bits);
+            CONTINUE attempts WHEN idgen_internal.node_of(number, bits)
+                                   IN (idgen_internal.node_of(previous, bits), idgen_internal.node_of(other, bits));
         END LOOP;
         RETURN number;
     END LOOP;
 END $function$;
 
 -- The key that the next ID will have. It can be told before it is stored, so this works on a standby too.
-CREATE FUNCTION idgen_internal.node_key(set_node bigint) RETURNS bigint
+CREATE FUNCTION idgen_internal.node_key(set_node bigint, other bigint DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     stored CONSTANT bigint := coalesce(pg_sequence_last_value('idgen_internal.automatic_node'), 0);
@@ -55,7 +58,7 @@ BEGIN
     ELSIF stored = idgen_internal.automatic_number(idgen_internal.this_start(), stored >> 47) THEN
         RETURN stored;
     END IF;
-    RETURN idgen_internal.draw_node(stored);
+    RETURN idgen_internal.draw_node(stored, other);
 END $function$;
 
 CREATE FUNCTION idgen_internal.node_in(l idgen_internal.layout) RETURNS bigint STABLE
@@ -75,8 +78,9 @@ END $function$;
 CREATE FUNCTION idgen_internal.planned_key() RETURNS bigint STABLE RETURN idgen_internal.settled_key(idgen_internal.node());
 
 -- Stores the key before any ID has it, and returns it. A smaller node in the same tick would be a smaller ID, so every
--- lane must leave its tick.
-CREATE FUNCTION idgen_internal.settle_node() RETURNS bigint LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+-- lane must leave its tick. If the caller's plan has a key, a restore has overwritten that, and the lanes with it.
+CREATE FUNCTION idgen_internal.settle_node(planned bigint DEFAULT NULL) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     node CONSTANT bigint := idgen_internal.node();
     key bigint := idgen_internal.settled_key(node);  -- With a variable for its argument, it is not folded.
@@ -85,7 +89,7 @@ BEGIN
         RETURN key;
     END IF;
     PERFORM idgen_internal.lock_lanes();
-    key := idgen_internal.node_key(node);
+    key := idgen_internal.node_key(node, CASE WHEN planned > 0 THEN planned END);
     PERFORM setval(lane, idgen_internal.used_up(drawn)) FROM idgen_internal.read_lanes() WHERE drawn > 0;
     PERFORM setval('idgen_internal.automatic_node', key) WHERE key >= 0;
     PERFORM setval('idgen_internal.last_node', key);

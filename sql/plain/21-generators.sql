@@ -9,7 +9,7 @@ CREATE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql 
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('twitter')));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('twitter'), idgen_internal.planned_key());
+    RETURN idgen_internal.next_in_preset(drawn, idgen_internal.preset('twitter'), idgen_internal.planned_key());
 END $function$;
 COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'a new Snowflake ID in the twitter layout';
 
@@ -17,16 +17,17 @@ CREATE FUNCTION @extschema@.js53_nextval() RETURNS bigint LANGUAGE plpgsql STRIC
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('js53')));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('js53'), idgen_internal.planned_key());
+    RETURN idgen_internal.next_in_preset(drawn, idgen_internal.preset('js53'), idgen_internal.planned_key());
 END $function$;
 COMMENT ON FUNCTION @extschema@.js53_nextval() IS 'a new ID below 2^53, which is exact as a JavaScript or JSON number';
 
 -- Anyone can make up a layout for this. Only its tick and the width of its sequence reach a lane, and lane() checks those.
 CREATE FUNCTION idgen_internal.next_in(l idgen_internal.layout) RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    drawn bigint := pg_catalog.nextval(idgen_internal.lane(l));
+    lane pg_catalog.regclass := idgen_internal.lane(l);
+    drawn bigint := pg_catalog.nextval(lane);
 BEGIN
-    RETURN idgen_internal.next_id(drawn, l, idgen_internal.planned_key());
+    RETURN idgen_internal.next_in_layout(drawn, lane, l, idgen_internal.planned_key());
 END $function$;
 
 CREATE FUNCTION @extschema@.snowflake_nextval(layout @extschema@.snowflake_layout) RETURNS bigint VOLATILE STRICT
@@ -58,7 +59,7 @@ CREATE FUNCTION @extschema@.instagram_id(shard bigint) RETURNS bigint LANGUAGE p
 DECLARE
     drawn bigint := pg_catalog.nextval(idgen_internal.lane_of_shard(shard));
 BEGIN
-    RETURN idgen_internal.next_id(drawn, idgen_internal.preset('instagram'), idgen_internal.planned_key(), shard);
+    RETURN idgen_internal.next_on_shard(drawn, idgen_internal.preset('instagram'), idgen_internal.planned_key(), shard);
 END $function$;
 COMMENT ON FUNCTION @extschema@.instagram_id(bigint) IS 'a new Instagram ID on a shard from 0 to 8191';
 

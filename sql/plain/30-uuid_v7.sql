@@ -1,12 +1,10 @@
--- The uuid_v7 family. It writes nothing, so it works on standbys and in parallel queries.
-
-CREATE FUNCTION idgen_internal.has_uuidv7() RETURNS boolean STABLE PARALLEL SAFE
-    RETURN current_setting('server_version_num')::integer >= 180000;
+-- The uuid_v7 family. On a server it writes nothing, so it works on standbys and in parallel queries.
 
 -- What makes a later ID larger: the session, PostgreSQL's own uuidv7(), or the clock. A server's clock moves between any
 -- two calls, but PGlite's counts milliseconds, or stands still.
 CREATE FUNCTION idgen_internal.order_source_here() RETURNS "char" STABLE PARALLEL SAFE
-    RETURN CASE WHEN strpos(version() COLLATE "C", 'emcc') > 0 THEN 's' WHEN idgen_internal.has_uuidv7() THEN 'p' ELSE 'c' END::"char";
+    RETURN CASE WHEN strpos(version() COLLATE "C", 'emcc') > 0 THEN 's'
+                WHEN current_setting('server_version_num')::integer >= 180000 THEN 'p' ELSE 'c' END::"char";
 
 -- The planner folds this. A choice made by the installer would travel with a dump to another kind of server.
 CREATE FUNCTION idgen_internal.order_source() RETURNS "char" LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $function$
@@ -33,22 +31,20 @@ CREATE FUNCTION idgen_internal.uuid_v7_of(stamp bigint) RETURNS uuid VOLATILE PA
     RETURN encode(overlay(uuid_send(gen_random_uuid()) PLACING int8send(
         overlay(stamp::bit(60) PLACING B'0111' FROM 49 FOR 0)::bigint) FROM 1), 'hex')::uuid;
 
--- Counts on from the session's last stamp, unless the clock has gone back by over 10 seconds. A rollback takes the setting
--- back, but not the count of uuidv7(). PGlite has no parallel queries, in which set_config() would fail.
+-- Counts on from the last stamp, unless the clock has gone back by over 10 seconds. That is kept in a sequence, which a
+-- rollback does not take back, and in a setting, which a read-only transaction can change. PGlite has no parallel queries.
 CREATE FUNCTION idgen_internal.counted_uuid_v7() RETURNS uuid
-LANGUAGE plpgsql PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE plpgsql PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     stamp bigint := idgen_internal.uuid_stamp();
     too_far CONSTANT bigint := stamp + 10000 * 4096;
-    counts bigint[] := ARRAY[nullif(current_setting('idgen_internal.last_stamp', true), '')::bigint + 1];
-    count bigint;
+    stored CONSTANT bigint := pg_sequence_last_value('idgen_internal.last_stamp');
+    own CONSTANT bigint := nullif(current_setting('idgen_internal.last_stamp', true), '');
 BEGIN
-    IF idgen_internal.has_uuidv7() THEN
-        counts := counts || ('x' || overlay(encode(uuid_send(uuidv7()), 'hex') PLACING '' FROM 13 FOR 1))::bit(60)::bigint;
+    stamp := greatest(stamp, CASE WHEN stored < too_far THEN stored + 1 END, CASE WHEN own < too_far THEN own + 1 END);
+    IF NOT current_setting('transaction_read_only')::boolean THEN
+        stamp := setval('idgen_internal.last_stamp', stamp);
     END IF;
-    FOREACH count IN ARRAY counts LOOP
-        stamp := greatest(stamp, CASE WHEN count < too_far THEN count END);
-    END LOOP;
     RETURN idgen_internal.uuid_v7_of(set_config('idgen_internal.last_stamp', stamp::text, false)::bigint);
 END $function$;
 

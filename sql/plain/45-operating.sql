@@ -66,6 +66,7 @@ CREATE FUNCTION @extschema@.idgen_reset_clock() RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     newest text;
+    old_key bigint;
     ahead record;
 BEGIN
     PERFORM idgen_internal.check_owner('idgen_reset_clock'), pg_advisory_xact_lock(452656063854);
@@ -86,10 +87,10 @@ BEGIN
     END LOOP;
 
     IF idgen_internal.node() IS NULL THEN
-        PERFORM idgen_internal.renew_node();
+        old_key := coalesce(pg_sequence_last_value('idgen_internal.automatic_node'), 0);
+        PERFORM idgen_internal.renew_node(), setval('idgen_internal.retired_node', old_key);
         RAISE WARNING 'idgen forgot the IDs that this database gave up to %, and took a new node', newest
-            USING DETAIL = 'New IDs can be smaller than those. IDs without a node, such as Instagram''s, can be duplicates of them, '
-                           'and so can others if a later start draws the old node again.',
+            USING DETAIL = 'New IDs can be smaller than those. IDs without a node, such as Instagram''s, can be duplicates of them.',
                   HINT = 'Replace the IDs that lie in the future, if you can.';
     ELSE
         RAISE WARNING 'idgen forgot the IDs that this database gave up to %', newest

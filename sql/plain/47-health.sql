@@ -15,6 +15,7 @@ BEGIN
         RETURN;
     END IF;
     code := 'clock_behind';
+    object := 'clock';
     hint := 'Correct the clock. If it is right now and was ahead before, call idgen_reset_clock().';
     IF offset_ms > limit_ms AND NOT pg_is_in_recovery() THEN
         severity := 'failure';
@@ -30,23 +31,24 @@ EXCEPTION WHEN invalid_parameter_value THEN
     RETURN QUERY SELECT 'setting_rejected', 'failure', substring(SQLERRM FROM 'idgen[.]\w+'), SQLERRM, hint;
 END $function$;
 
--- The layouts that a set node must fit: the two with generators of their own, and those in columns' defaults.
-CREATE FUNCTION idgen_internal.layouts_in_use() RETURNS TABLE (name text, l idgen_internal.layout, has_column boolean)
+-- The layouts in columns' defaults, each with one such column. js53 counts without a column once it has been called.
+CREATE FUNCTION idgen_internal.layouts_in_use() RETURNS TABLE (layout text, key_column text, highest_node bigint)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     RETURN QUERY
-    WITH generator AS MATERIALIZED (SELECT * FROM idgen_internal.generators() WHERE format IN ('snowflake', 'js53')),
-    used AS MATERIALIZED (
+    WITH used AS MATERIALIZED (
         SELECT DISTINCT ON (ad.adbin::text) adrelid, attname
-        FROM generator JOIN pg_depend d ON (refclassid, refobjid, classid) = ('pg_proc'::regclass, function_id, 'pg_attrdef'::regclass)
+        FROM pg_proc p JOIN pg_depend d ON (refclassid, refobjid, classid) = (p.tableoid, p.oid, 'pg_attrdef'::regclass)
             JOIN pg_attrdef ad ON ad.oid = d.objid JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
-    ), layout AS (
-        SELECT f.layout::text, true AS has_column
-        FROM used, idgen_internal.default_generator(adrelid, attname) g, @extschema@.idgen_describe_format(g.format) f
-        WHERE g.format IS NOT NULL AND f.layout IS NOT NULL
-        UNION ALL VALUES ('twitter', false), ('js53', false)
+        WHERE proname IN ('snowflake_nextval', 'idgen_snowflake', 'js53_nextval', 'idgen_js53') AND pronamespace = '@extschema@'::regnamespace
+    ), found (layout, key_column) AS (
+        SELECT CASE g.format WHEN 'snowflake' THEN 'twitter' ELSE g.format END, format('%s.%I', adrelid::regclass, attname)
+        FROM used, idgen_internal.default_generator(adrelid, attname) g WHERE g.format IS NOT NULL
+        UNION ALL
+        SELECT 'js53', NULL WHERE pg_sequence_last_value(idgen_internal.lane(idgen_internal.preset('js53'))) IS NOT NULL
     )
-    SELECT layout, idgen_internal.layout_of(layout), bool_or(layout.has_column) FROM layout GROUP BY layout ORDER BY layout;
+    SELECT found.layout, min(found.key_column), idgen_internal.low_bits((idgen_internal.layout_of(found.layout)).node_bits)
+    FROM found GROUP BY 1 ORDER BY 1;
 END $function$;
 
 CREATE FUNCTION idgen_internal.node_findings() RETURNS TABLE (code text, severity text, object text, problem text, hint text)
@@ -56,20 +58,23 @@ DECLARE
 BEGIN
     IF node > 0 THEN
         RETURN QUERY
-        SELECT 'node_too_wide', CASE WHEN has_column THEN 'failure' ELSE 'warning' END, name,
-               format('node %s is too wide for the layout %s, whose generators fail', node, name),
-               format('Call idgen_set_node() with a node below %s, or with NULL for the automatic node.', idgen_internal.low_bits((l).node_bits))
-        FROM idgen_internal.layouts_in_use() WHERE (l).node_bits > 0 AND node > idgen_internal.low_bits((l).node_bits);
+        SELECT CASE WHEN node > highest_node THEN 'node_too_wide' ELSE 'node_reserved' END,
+               CASE WHEN node > highest_node AND key_column IS NOT NULL THEN 'failure' ELSE 'warning' END, coalesce(key_column, layout),
+               CASE WHEN node = highest_node THEN format('node ID %s is the highest of layout %s, which backdated IDs have', node, layout)
+                    ELSE format('node ID %s is too wide for layout %s, which takes 0 to %s, so %s fail', node, layout, highest_node,
+                                coalesce('inserts into ' || key_column, 'its generators')) END,
+               format('Call idgen_set_node() with a node below %s, or with NULL for the automatic node.', highest_node)
+        FROM idgen_internal.layouts_in_use() WHERE highest_node BETWEEN 1 AND node;
     END IF;
     IF node IS NOT NULL AND idgen_internal.node_home() <> idgen_internal.here() THEN
-        RETURN QUERY SELECT 'node_moved', 'warning', NULL,
+        RETURN QUERY SELECT 'node_moved', 'warning', 'node',
             format('node %s was set in %s, and this is a copy of it; if both are in use, they can give the same IDs', node, idgen_internal.node_home()),
             'Call idgen_set_node() with another node, with NULL for the automatic one, or with the same if the original is gone.';
     ELSIF idgen_internal.node_source(idgen_internal.node_key(node)) = 'default' THEN
         RETURN QUERY SELECT 'node_default', CASE WHEN EXISTS (
                 SELECT FROM pg_publication
                 UNION ALL SELECT FROM pg_subscription s JOIN pg_database d ON d.oid = s.subdbid WHERE d.datname = current_database()
-            ) THEN 'warning' ELSE 'advice' END, NULL,
+            ) THEN 'warning' ELSE 'advice' END, 'node',
             'the node is 0, as before the update, so a peer in logical replication can give the same IDs',
             'Call idgen_set_node(NULL) to take an automatic node now and not at the next start, or idgen_set_node(0) to keep it.';
     END IF;
@@ -79,7 +84,7 @@ BEGIN
     FROM unnest('{idgen.node_id, idgen.datacenter_id, idgen.worker_id}'::text[]) name
     WHERE current_setting(name, true) NOT IN ('', '0', '-1')
     UNION ALL
-    SELECT 'node_shared', 'warning', NULL, 'this database has Citus, whose servers can give the same 64-bit IDs in the plain-SQL edition',
+    SELECT 'node_shared', 'warning', 'node', 'this database has Citus, whose servers can give the same 64-bit IDs in the plain-SQL edition',
            'Use the extension.'
     FROM pg_extension WHERE extname = 'citus';
 END $function$;
@@ -94,7 +99,7 @@ BEGIN
     RETURN QUERY
     SELECT 'sequence_altered', 'failure', lane::regclass::text,
            format('sequence %s was altered, so the generators that use it fail', lane::regclass),
-           format('Run ALTER SEQUENCE %s CACHE 1 INCREMENT 1.', lane::regclass)
+           format('Run ALTER SEQUENCE %s AS bigint INCREMENT 1 MINVALUE 0 NO MAXVALUE CACHE 1 NO CYCLE.', lane::regclass)
     FROM unnest(lanes) lane WHERE NOT idgen_internal.is_as_made(lane)
     UNION ALL
     SELECT 'sequence_altered', 'warning', oid::regclass::text,
@@ -120,7 +125,7 @@ CREATE FUNCTION idgen_internal.server_findings() RETURNS TABLE (code text, sever
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
     RETURN QUERY
-    SELECT 'standby', 'warning', NULL, 'this server is a standby, so the generators of 64-bit IDs refuse until it is promoted',
+    SELECT 'standby', 'warning', 'server', 'this server is a standby, so the generators of 64-bit IDs refuse until it is promoted',
            'Send inserts to the primary.'
     WHERE pg_is_in_recovery()
     UNION ALL SELECT * FROM idgen_internal.clock_findings()
@@ -137,17 +142,16 @@ CREATE FUNCTION @extschema@.idgen_health(
     OUT status text, OUT generator_id text, OUT clock_offset_ms bigint, OUT uptime_seconds bigint, OUT problems text[])
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
-    key CONSTANT bigint := idgen_internal.node_key(idgen_internal.node());
-    node CONSTANT bigint := coalesce(idgen_internal.node(), idgen_internal.node_of(key, 10));
+    node CONSTANT bigint := coalesce(idgen_internal.node(), idgen_internal.node_in(idgen_internal.preset('twitter')));
 BEGIN
-    generator_id := CASE WHEN node < 1024 THEN format('dc%s-worker%s', node / 32, node % 32) ELSE 'node' || node END
-                    || CASE idgen_internal.node_source(key) WHEN 'automatic' THEN ' (automatic)' ELSE '' END;
+    generator_id := CASE WHEN node < 1024 THEN format('dc%s-worker%s', node / 32, node % 32) ELSE 'node' || node END;
     uptime_seconds := greatest(0, floor(extract(epoch FROM clock_timestamp() - pg_postmaster_start_time())));
     clock_offset_ms := idgen_internal.clock_offset_ms();
     SELECT CASE WHEN bool_or(severity = 'failure') THEN 'failing' WHEN count(*) > 0 THEN 'warning' ELSE 'healthy' END,
            coalesce(array_agg(problem ORDER BY severity), '{}')
     INTO status, problems
     FROM (SELECT severity, problem FROM idgen_internal.server_findings() WHERE severity <> 'advice'
-          UNION ALL SELECT 'warning', problem FROM idgen_internal.partition_findings()) finding;
+          UNION ALL SELECT 'warning', problem FROM idgen_internal.partition_findings()
+          UNION ALL SELECT 'warning', problem FROM idgen_internal.feed_findings() WHERE severity <> 'advice') finding;
 END $function$;
 COMMENT ON FUNCTION @extschema@.idgen_health() IS 'whether this database can generate IDs, and what needs attention';

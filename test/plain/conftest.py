@@ -15,8 +15,8 @@ start_server, server = faults.start_server, faults.server
 def new_database(shared_server):
     names = []
 
-    def create():
-        names.append(create_database(shared_server, f"plain_{next(numbers)}"))
+    def create(template="template1"):
+        names.append(create_database(shared_server, f"plain_{next(numbers)}", template))
         return names[-1]
 
     yield create
@@ -31,10 +31,17 @@ def blank(shared_server, new_database):
         yield connection
 
 
+@pytest.fixture(scope="session")
+def plain_template(shared_server):
+    install(shared_server, "plain_template")
+    return "plain_template"
+
+
 @pytest.fixture
-def plain(blank):
-    blank.execute(script())
-    return blank
+def plain(shared_server, new_database, plain_template):
+    """The same with the edition in it. Copying a database is cheaper than installing."""
+    with shared_server.connect(new_database(plain_template), OWNER) as connection:
+        yield connection
 
 
 @pytest.fixture(scope="session")

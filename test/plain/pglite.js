@@ -2,6 +2,15 @@
 const { readFileSync } = require("node:fs");
 const { PGlite } = require("@electric-sql/pglite");
 
+// Counts the IDs that are not larger than the one before, over statements of which some are rolled back or read-only.
+async function unordered(db) {
+  const three = "SELECT uuid_v7() AS u, ulid() AS l, typeid('a') AS t FROM generate_series(1, 3)";
+  const results = await db.exec(`BEGIN READ ONLY; ${three}; COMMIT; BEGIN; ${three}; ROLLBACK;`.repeat(30));
+  const rows = results.flatMap((result) => result.rows);
+  const wrong = rows.filter((row, n) => n > 0 && ["u", "l", "t"].some((key) => row[key] <= rows[n - 1][key]));
+  return `${wrong.length} of ${rows.length}`;
+}
+
 async function main() {
   const script = readFileSync(0, "utf8");
   const db = new PGlite();
@@ -34,6 +43,23 @@ async function main() {
   await db.exec("SELECT idgen_advance_clock(now() + interval '1 hour')");
   results.behind = await row("SELECT snowflake_nextval()").catch((error) => error.code);
   await db.exec("SELECT idgen_reset_clock(); INSERT INTO orders DEFAULT VALUES");
+  results.order = await unordered(db);
+
+  // Fake timers: the clock stands still, and then stands an hour earlier.
+  const frozen = Date.now() + 5000;
+  await db.exec("SELECT idgen_set_node(NULL)");
+  results.frozen = [];
+  for (const time of [frozen, frozen - 3_600_000]) {
+    Date.now = () => time;
+    await db.exec("SELECT idgen_reset_clock()");
+    results.frozen.push({
+      ...(await row(`
+        SELECT count(DISTINCT id)::int AS ids, min(js53_timestamp(id)) = now() AS timely, bool_and(id > last) AS rising
+        FROM (SELECT id, lag(id) OVER () AS last FROM (SELECT js53_nextval() FROM generate_series(1, 2000)) drawn (id)) ids`)),
+      ...(await row("SELECT uuid_v7_timestamp(uuid_v7()) = now() AS follows")),
+      unordered: await unordered(db),
+    });
+  }
   await db.close();
   console.log(JSON.stringify(results));
 }

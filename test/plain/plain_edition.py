@@ -17,13 +17,13 @@ def script():
     return subprocess.run([ROOT / "sql/plain/build", "-"], capture_output=True, text=True, check=True).stdout
 
 
-def create_database(server, name):
-    """An empty database of an ordinary role."""
+def create_database(server, name, template="template1"):
+    """A database of an ordinary role."""
     for role in (OWNER, "plain_visitor"):
         if not server.query("SELECT 1 FROM pg_roles WHERE rolname = %s", [role]):
             server.query(f"CREATE ROLE {role} LOGIN")
     if name != "postgres":
-        server.query(f"CREATE DATABASE {name}")
+        server.query(f"CREATE DATABASE {name} TEMPLATE {template}")
     server.query(f"ALTER DATABASE {name} OWNER TO {OWNER}")
     return name
 
@@ -31,6 +31,14 @@ def create_database(server, name):
 def install(server, name="postgres"):
     server.query(script(), database=create_database(server, name), user=OWNER)
     return server
+
+
+def value(connection, sql, parameters=None):
+    return connection.execute(sql, parameters).fetchone()[0]
+
+
+def findings(connection):
+    return dict(connection.execute("SELECT code, severity FROM idgen_internal.server_findings()"))
 
 
 def from_faults(name):
@@ -43,7 +51,7 @@ def from_faults(name):
     return module
 
 
-# The same witness, for the generators of this edition. The last gives three IDs a tick.
+# The same witness, for the generators of this edition. The last gives four IDs a tick.
 witnessing = from_faults("witness")
 witnessing.GENERATORS = [
     "snowflake_nextval()",

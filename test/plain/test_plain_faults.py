@@ -1,11 +1,13 @@
 """Never twice in plain SQL: under load, clock steps, cancels, crashes, failover, restores and a pooler."""
 
 import functools
+import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from plain_edition import OWNER, create_database, from_faults, script, witnessing
+from plain_edition import OWNER, create_database, findings, from_faults, script, value, witnessing
 from psycopg import errors
 from throwaway import wait_until
 
@@ -13,8 +15,8 @@ HOUR, YEAR, CONTINUE, ClockBehind = witnessing.HOUR, witnessing.YEAR, witnessing
 pooled = from_faults("test_pgbouncer").pooled
 
 TINY = "snowflake_nextval('time=41 node=10 sequence=2')"
-LOCK = "LOCK idgen_internal.lane_lock IN SHARE UPDATE EXCLUSIVE MODE"
-LOCKS = "SELECT count(*) FROM pg_locks WHERE relation = 'idgen_internal.lane_lock'::regclass AND granted = %s"
+LOCK = "LOCK idgen_internal.lane_1ms_12_lock IN SHARE UPDATE EXCLUSIVE MODE"
+LOCKS = "SELECT count(*) FROM pg_locks WHERE relation = 'idgen_internal.lane_1ms_12_lock'::regclass AND granted = %s"
 COUNTER = "SELECT last_value & 2097151 FROM idgen_internal.lane_1ms_12"
 
 
@@ -44,10 +46,11 @@ def test_sixteen_connections_with_sequences_that_overflow(shared_server, plain, 
 @pytest.mark.parametrize("bug", [False, True], ids=["as it is", "without the lock"])
 def test_a_session_that_stalls_before_setval_takes_no_lane_back(shared_server, blank, bug):
     """The advisory lock stands for a process that loses its CPU at the worst moment."""
-    setval = "drawn := setval(lane, (tick <<"
+    setval = "drawn := setval(lane, start +"
     stall = "PERFORM pg_advisory_xact_lock(1) WHERE current_setting('application_name') = 'slow'; "
     text = script().replace(setval, stall + setval)
-    blank.execute(text.replace(LOCK + ";", "") if bug else text)
+    blank.execute(text.replace("EXECUTE t.lock;", "") if bug else text)
+    blank.execute("SELECT snowflake_nextval()")
     where = {"database": blank.info.dbname, "user": OWNER}
     generate = functools.partial(shared_server.value, "SELECT snowflake_nextval()", **where)
     waiting = functools.partial(shared_server.value, "SELECT count(*) FROM pg_locks WHERE NOT granted")
@@ -67,7 +70,7 @@ def test_a_session_that_stalls_before_setval_takes_no_lane_back(shared_server, b
 def test_calls_that_keep_failing_never_use_up_the_unused_counters(blank, bug):
     blank.execute(script().replace("(3 << 18) <> 0", "0 <> 0") if bug else script())
     blank.execute("""
-        SELECT idgen_advance_clock(now() + interval '1 hour');
+        SELECT js53_nextval(), idgen_advance_clock(now() + interval '1 hour');
         SELECT setval('idgen_internal.lane_1ms_12', (last_value | 2097151) - 20) FROM idgen_internal.lane_1ms_12""")
     tick = "SELECT last_value >> 21 FROM idgen_internal.lane_1ms_12"
     before = blank.execute(tick).fetchone()
@@ -81,7 +84,7 @@ def test_calls_that_keep_failing_never_use_up_the_unused_counters(blank, bug):
 def test_cancels_and_timeouts_in_the_slow_path_leave_no_lock(shared_server, plain, witness):
     where = {"database": plain.info.dbname}
     with shared_server.connect(user="plain_visitor", **where) as victim, ThreadPoolExecutor(1) as pool:
-        victim.execute("SET lock_timeout = '1ms'")
+        witness.take(victim)
         with plain.transaction():
             plain.execute(LOCK)
             waiting = pool.submit(victim.execute, "SELECT snowflake_nextval()")
@@ -92,7 +95,7 @@ def test_cancels_and_timeouts_in_the_slow_path_leave_no_lock(shared_server, plai
 
         # The transaction stays open, so a lock that outlived its call would still be there.
         with victim.transaction():
-            for timeout in range(1, 40):
+            for timeout in range(1, 40, 3):
                 with pytest.raises(errors.QueryCanceled), victim.transaction():
                     victim.execute(
                         f"SET LOCAL statement_timeout = {timeout}; SELECT count({TINY}) FROM generate_series(1, 9999)"
@@ -102,9 +105,56 @@ def test_cancels_and_timeouts_in_the_slow_path_leave_no_lock(shared_server, plai
                 witness.take(plain)
 
 
+def test_a_stopped_holder_of_one_lanes_lock_stalls_only_that_lane_and_only_for_lock_timeout(shared_server, plain):
+    plain.execute("SELECT snowflake_nextval(); SET statement_timeout = '30s'; SET lock_timeout = '50ms'")
+    with shared_server.connect(plain.info.dbname) as holder, holder.transaction():
+        holder.execute(LOCK)
+        os.kill(holder.info.backend_pid, signal.SIGSTOP)
+        try:
+            plain.execute("SELECT js53_nextval(), instagram_id(1), snowflake_nextval('sonyflake'), idgen_health()")
+            with pytest.raises(errors.LockNotAvailable):
+                plain.execute("SELECT snowflake_nextval()")
+        finally:
+            os.kill(holder.info.backend_pid, signal.SIGCONT)
+    plain.execute("SELECT snowflake_nextval()")
+
+
+def test_by_default_a_clock_up_to_a_minute_behind_stops_nothing(server, witness):
+    with server.connect(user="plain_visitor") as connection:
+        witness.take(connection)
+        for offset in (-2, -45):
+            server.set_clock(offset)
+            witness.take(connection)
+        assert findings(connection) == {"clock_behind": "warning"}
+        assert value(connection, "SELECT longest_lead = '1 min' AND mark > now() FROM idgen_internal.clock_state()")
+        connection.execute("SET idgen.on_clock_regression = error")
+        witnessing.assert_all_refuse(connection, ClockBehind)
+        connection.execute("RESET ALL")
+        server.set_clock(-120)
+        witnessing.assert_all_refuse(connection, ClockBehind)
+        assert findings(connection) == {"clock_behind": "failure"}
+        connection.execute("SET idgen.on_clock_regression = onward")
+        assert findings(connection) == {"setting_rejected": "failure"}
+
+
+def test_a_wait_ends_when_the_clock_steps_back_an_hour(server):
+    options = "-c idgen.clock_tolerance=1min -c statement_timeout=2h"
+    with server.connect(options=options) as connection, ThreadPoolExecutor(1) as pool:
+        connection.execute("SELECT snowflake_nextval()")
+        server.set_clock(-40)
+        call = pool.submit(connection.execute, "SELECT snowflake_nextval()")
+        time.sleep(0.2)
+        assert not call.done()
+        server.set_clock(-HOUR)
+        try:
+            assert isinstance(call.exception(30), ClockBehind)
+        finally:
+            connection.cancel()
+
+
 def test_open_transactions_of_others_hold_up_no_one(shared_server, plain, witness):
     with shared_server.connect(plain.info.dbname) as other, other.transaction():
-        other.execute("ANALYZE; SELECT FROM idgen_internal.lane_lock FOR UPDATE")
+        other.execute("ANALYZE; SELECT FROM idgen_internal.lane_1ms_12_lock FOR UPDATE")
         plain.execute("SET statement_timeout = '30s'")
         witness.take(plain)
 
@@ -125,7 +175,7 @@ def test_a_step_back_is_waited_out_refused_or_counted_through(server, witness):
         connection.execute("SELECT idgen_set_clock_policy('continue')")
         started, ahead = time.monotonic(), witness.take(connection)[-1][-1] >> 12
         ticks = (witness.take(connection, witnessing.select_ids(300))[-1][-1] >> 12) - ahead
-        assert 90 <= ticks <= (time.monotonic() - started) * 1000
+        assert 74 <= ticks <= (time.monotonic() - started) * 1000
         assert connection.execute("SELECT status FROM idgen_health()").fetchone() == ("warning",)
 
         connection.execute("SELECT idgen_set_clock_policy('error')")

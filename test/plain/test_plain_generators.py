@@ -4,6 +4,7 @@ import collections
 import uuid
 
 import pytest
+from plain_edition import OWNER, value
 from psycopg import errors
 
 
@@ -44,11 +45,13 @@ def test_wide_ids_and_decoders_run_in_parallel_workers(plain):
 
 
 def test_low_bits_are_even_at_a_low_rate_and_no_id_is_a_boundary(plain):
+    plain.execute("SELECT idgen_set_node(0)")
     rows = plain.execute("""
         SELECT snowflake_nextval(), snowflake_nextval(), js53_nextval(), instagram_id(0), pg_sleep(0.001)
         FROM generate_series(1, 1280)""").fetchall()
-    for ids in list(zip(*rows, strict=True))[:4]:
-        assert all(id % 256 != 0 for id in ids)
+    for ids, size in zip(zip(*rows, strict=True), (4096, 4096, 256, 1024), strict=False):
+        assert all(id % size != 0 for id in ids)
+        assert size / 5 < max(id % size for id in ids) < size / 4 + 8
         counts = collections.Counter(id % 64 for id in ids)
         assert len(counts) == 64 and max(counts.values()) < 55
 
@@ -59,3 +62,21 @@ def test_a_tick_after_a_busy_one_has_the_whole_sequence(plain):
     sequences = plain.execute("SELECT array_agg(id % 4096) FROM snowflake_batch(3 * 4096) id").fetchone()[0]
     second_tick = sequences.index(4095) + 1
     assert sequences[second_tick : second_tick + 4097] == [*range(4096), 0]
+
+
+@pytest.mark.parametrize("generator", ["uuid_v7()", "ulid()", "typeid('a')"])
+def test_later_wide_ids_of_a_connection_are_larger(plain, generator):
+    ids = [id for (id,) in plain.execute(f"SELECT {generator} FROM generate_series(1, 20000)")]
+    assert ids == sorted(ids)
+
+
+def test_two_databases_without_a_node_rarely_meet_in_the_same_ticks(shared_server, plain, plain_template, new_database):
+    """Both count on from one mark, so they open exactly the same ticks."""
+    mark = value(plain, "SELECT now() + interval '20 s'")
+    query = """
+        SELECT array_agg(instagram_id(5) + 0 * extract(year FROM idgen_advance_clock(%s + n * interval '10 ms'))::int)
+        FROM generate_series(1, 150) n"""
+    ours = value(plain, query, [mark])
+    theirs = shared_server.value(query, [mark], database=new_database(plain_template), user=OWNER)
+    assert [id >> 23 for id in ours[1:]] == [id >> 23 for id in theirs[1:]]
+    assert len(set(ours) & set(theirs)) < 7

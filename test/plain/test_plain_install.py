@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from plain_edition import OWNER, ROOT, script
+from plain_edition import OWNER, ROOT, script, value
 from psycopg import errors
 from throwaway import wait_until
 
@@ -21,11 +21,7 @@ CALLS = """
     instagram_parse(instagram_make('2024-01-01', 1, 2)), snowflake_timestamp(1), instagram_shard(1),
     uuid_v7_parse(uuid_v7()), uuid_v7_timestamp(uuid_v7_at('2024-01-01')), ulid_parse(ulid()),
     ulid_timestamp(ulid_at('2024-01-01')), ulid_from_uuid(ulid_to_uuid(ulid_from_timestamp('2024-01-01'))),
-    typeid_parse(typeid('a')), typeid_timestamp(typeid_at('2024-01-01')), idgen_health(), idgen_version()"""
-
-
-def value(connection, sql):
-    return connection.execute(sql).fetchone()[0]
+    typeid_parse(typeid('a')), typeid_timestamp(typeid_at('2024-01-01')), idgen_health(), idgen_version(), idgen_node()"""
 
 
 def release(version):
@@ -184,7 +180,7 @@ def test_it_works_from_a_schema_off_the_path_and_after_that_schema_is_reset(blan
 
 def test_a_dump_of_the_schema_alone_works_and_can_be_updated(shared_server, plain, new_database):
     plain.execute("SELECT idgen_set_node(9)")
-    dump = shared_server.run_client("pg_dump", "-sxO", database=plain.info.dbname, user="plain_visitor")
+    dump = shared_server.run_client("pg_dump", "-sxO", database=plain.info.dbname, user=OWNER)
     copy = new_database()
     shared_server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=dump, database=copy, user=OWNER)
     with shared_server.connect(copy, OWNER) as connection:
@@ -219,9 +215,11 @@ def test_other_roles_generate_but_change_nothing_whatever_the_default_privileges
             "SELECT idgen_reset_clock()",
             "SELECT nextval('idgen_internal.lane_1ms_12')",
             "SELECT setval('idgen_internal.lane_1ms_12', 1)",
-            "SELECT idgen_internal.set_lanes(NULL)",
+            "SELECT idgen_internal.lock_lanes()",
+            "SELECT idgen_internal.stop_generators()",
+            "SELECT setval('idgen_internal.automatic_node', 1)",
             "SELECT idgen_internal.next_slowly(0, idgen_internal.preset('twitter'), 0)",
-            "BEGIN; LOCK idgen_internal.lane_lock",
+            "BEGIN; LOCK idgen_internal.lane_1ms_12_lock",
             "CREATE TABLE idgen_internal.mine ()",
             "CALL idgen_internal.uninstall()",
         ]:
@@ -275,7 +273,7 @@ def test_no_name_is_looked_up_on_the_callers_path(shared_server, plain):
 def test_the_node_reaches_open_sessions_and_must_fit(shared_server, plain):
     node = "SELECT node_id FROM snowflake_parse(snowflake_nextval())"
     with shared_server.connect(plain.info.dbname, "plain_visitor") as visitor:
-        assert value(visitor, node) == 0
+        assert value(visitor, node) == value(visitor, "SELECT node_id FROM idgen_node()")
         plain.execute("SELECT idgen_set_node(35)")
         visitor.execute("SET idgen.node_id = 4")
         assert value(visitor, node) == 35
@@ -284,12 +282,12 @@ def test_the_node_reaches_open_sessions_and_must_fit(shared_server, plain):
             ["the plain-SQL edition ignores the setting idgen.node_id; call idgen_set_node()"],
         )
         visitor.execute("SELECT snowflake_nextval('mastodon')")
-        with pytest.raises(errors.NumericValueOutOfRange):
-            visitor.execute("SELECT js53_nextval()")
+        for call in ("js53_nextval()", "snowflake_nextval('js53')"):
+            with pytest.raises(errors.NumericValueOutOfRange):
+                visitor.execute(f"SELECT {call}")
     for call, state in [
         ("idgen_set_node(-1)", "22003"),
         ("idgen_set_node(1 << 30)", "22003"),
-        ("idgen_set_node(NULL)", "22023"),
         ("idgen_set_clock_policy('go on')", "22023"),
         ("idgen_set_clock_policy('error', '-1 s')", "22023"),
         ("idgen_advance_clock('infinity')", "22008"),
@@ -298,13 +296,12 @@ def test_the_node_reaches_open_sessions_and_must_fit(shared_server, plain):
             plain.execute(f"SELECT {call}")
 
 
-def test_health_sees_grants_replication_and_partitions(shared_server, plain):
+def test_health_sees_grants_and_partitions(shared_server, plain):
     plain.execute("""
         GRANT ALL ON ALL SEQUENCES IN SCHEMA idgen_internal TO plain_visitor;
-        CREATE PUBLICATION p;
         CREATE TABLE t (id bigint DEFAULT snowflake_nextval()) PARTITION BY RANGE (id);
         SELECT idgen_create_partitions('t', 'snowflake', '2024-01-01', '2024-01-02', 'day')""")
     status, problems = plain.execute("SELECT status, problems FROM idgen_health()").fetchone()
     assert status == "warning"
-    for expected in ("role plain_visitor can move", "logical replication", "partition"):
+    for expected in ("role plain_visitor can move", "partition"):
         assert any(expected in problem for problem in problems), problems

@@ -15,6 +15,7 @@ def test_it_installs_generates_and_updates_in_pglite():
         env={**os.environ, "NODE_PATH": os.environ["PGLITE_MODULES"]},
         capture_output=True,
         text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == {
@@ -23,4 +24,6 @@ def test_it_installs_generates_and_updates_in_pglite():
         "health": {"status": "healthy"},
         "badShard": "22003",
         "behind": "55000",
+        "order": "0 of 180",
+        "frozen": [{"ids": 2000, "timely": True, "rising": True, "follows": True, "unordered": "0 of 180"}] * 2,
     }

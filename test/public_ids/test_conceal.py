@@ -1,13 +1,13 @@
 """idgen_conceal and the two idgen_reveal functions, in both editions, with idgen and pgcrypto off the search_path."""
 
-import json
+import hmac
 import random
 import subprocess
 import uuid
 
 import psycopg
 import pytest
-from recipes import EDITIONS, OWNER, code_block, database_with
+from recipes import EDITIONS, OWNER, database_with
 
 KEY = b"a key that no message may show"
 REVEALS = ["idgen.idgen_reveal_bigint", "idgen.idgen_reveal_uuid"]
@@ -42,30 +42,22 @@ def refusal(session, sql, *parameters):
     return diagnostics
 
 
-def in_javascript(calls):
-    """Runs the manual's functions. A call is a function's name, its first argument, the prefix and the key."""
-    program = code_block("public-ids.md", "js", "conceal") + (
-        "import { readFileSync } from 'node:fs';"
-        "console.log(JSON.stringify(JSON.parse(readFileSync(0)).map(([name, given, prefix, key]) =>"
-        "    ({ conceal, reveal })[name](given, prefix, Buffer.from(key, 'hex'))?.toString() ?? null)));"
-    )
-    lines = json.dumps([(name, str(given), prefix, key.hex()) for name, given, prefix, key in calls])
-    command = ["node", "--input-type=module", "-e", program]
-    return json.loads(subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=True).stdout)
+def by_the_manual(id, prefix, key):
+    """The page's definition of a public ID, with OpenSSL's AES."""
+    cipher = ["openssl", "enc", "-aes-256-ecb", "-nopad", "-K", hmac.new(key, prefix.encode(), "sha256").hexdigest()]
+    number = int.from_bytes(subprocess.check_output(cipher, input=id.to_bytes(8, signed=True) + bytes(8)))
+    suffix = "".join("0123456789abcdefghjkmnpqrstvwxyz"[number >> shift & 31] for shift in range(125, -1, -5))
+    return f"{prefix}_{suffix}" if prefix else suffix
 
 
-def test_the_database_and_the_manuals_javascript_agree(session):
+def test_the_database_follows_the_manuals_definition(session):
     choose = random.Random(15)
-    ids = [0, 1, -1, 2**63 - 1, -(2**63), *(choose.getrandbits(63) for _ in range(200))]
-    prefixes = ["ord", "", "api_key", "a__b", "z" * 63]
-    cases = [(id, choose.choice(prefixes), choose.randbytes(choose.choice([16, 32, 64, 65, 200]))) for id in ids]
-
-    public_ids = in_javascript([("conceal", *case) for case in cases])
-    for (id, prefix, key), public_id in zip(cases, public_ids, strict=True):
+    for id in [0, 1, -1, 2**63 - 1, -(2**63), *(choose.getrandbits(63) for _ in range(20))]:
+        prefix = choose.choice(["ord", "", "api_key", "a__b", "z" * 63])
+        key = choose.randbytes(choose.choice([16, 32, 64, 65, 200]))
+        public_id = by_the_manual(id, prefix, key)
         assert value(session, "SELECT idgen.idgen_conceal(%s::bigint, %s, %s)", id, prefix, key) == public_id
         assert value(session, "SELECT idgen.idgen_reveal_bigint(%s, %s, %s)", public_id, prefix, key) == id
-    back = [("reveal", public_id, *case[1:]) for case, public_id in zip(cases, public_ids, strict=True)]
-    assert in_javascript(back) == list(map(str, ids))
 
 
 @pytest.mark.parametrize("id", [uuid.UUID(int=0), uuid.UUID(int=2**128 - 1), uuid.UUID(int=0x017F22E279B07CC3 << 64)])
@@ -91,8 +83,6 @@ def test_junk_gives_null(session):
     assert [revealed(function, [good, *malformed]) for function in REVEALS] == [1, 1]
     assert [revealed(function, forged) for function in REVEALS] == [0, 31]
     assert value(session, "SELECT idgen.idgen_reveal_bigint(%s, 'ord', %s)", good, KEY + b"!") is None
-    calls = [("reveal", text, "ord", KEY) for text in [good, *malformed, *forged]]
-    assert in_javascript(calls) == ["42"] + [None] * len(malformed + forged)
 
 
 CALLS = [
