@@ -11,13 +11,15 @@ NEW_KEY = "INSERT INTO private.id_keys VALUES (2);\n"
 def session(request, shared_server):
     """The connection of an owner who has run the page, except for the change of key."""
     with database_with(shared_server, request.param, "public") as name:
-        shared_server.query(f"ALTER ROLE {OWNER} CREATEROLE")
+        shared_server.query(f"ALTER ROLE {OWNER} CREATEROLE; CREATE ROLE anon LOGIN")
         with shared_server.connect(name, OWNER) as connection:
+            for kind in ("SCHEMAS", "TABLES", "FUNCTIONS"):
+                connection.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO anon WITH GRANT OPTION")
             blocks = code_blocks("public-ids.md", "sql")
             blocks.remove(NEW_KEY)
             connection.execute("".join(blocks) + "GRANT SELECT ON orders TO app")
             yield connection
-    shared_server.query(f"DROP ROLE app; ALTER ROLE {OWNER} NOCREATEROLE")
+    shared_server.query(f"DROP ROLE app, anon; ALTER ROLE {OWNER} NOCREATEROLE")
 
 
 def rows(session, sql):
@@ -31,9 +33,9 @@ def test_the_application_uses_the_key_and_never_sees_it(shared_server, session):
     with shared_server.connect(session.info.dbname, "app") as app:
         app.add_notice_handler(lambda notice: messages.append(f"{notice.message_primary} {notice.message_detail}"))
         app.execute("SET client_min_messages = log; SET debug_print_parse = on; SET debug_print_plan = on")
-        [(public_id,)] = rows(app, "SELECT conceal(id, 'ord') FROM orders")
-        assert rows(app, f"SELECT id FROM orders WHERE id = reveal('{public_id}', 'ord')") == [(id,)]
-        assert rows(app, "SELECT id FROM orders WHERE id = reveal('junk', 'ord')") == []
+        [(public_id,)] = rows(app, "SELECT private.conceal(id, 'ord') FROM orders")
+        assert rows(app, f"SELECT id FROM orders WHERE id = private.reveal('{public_id}', 'ord')") == [(id,)]
+        assert rows(app, "SELECT id FROM orders WHERE id = private.reveal('junk', 'ord')") == []
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             app.execute("SELECT * FROM private.id_keys")
 
@@ -45,8 +47,16 @@ def test_the_application_uses_the_key_and_never_sees_it(shared_server, session):
     assert key.hex() not in printed + shared_server.log()
 
 
+def test_default_privileges_open_nothing_even_if_the_schema_is_granted_later(shared_server, session):
+    assert rows(session, "SELECT has_schema_privilege('anon', 'private', 'USAGE')") == [(False,)]
+    session.execute("GRANT USAGE ON SCHEMA private TO anon")
+    for sql in ("SELECT private.conceal(1, 'ord')", "SELECT private.reveal('', 'ord')", "TABLE private.id_keys"):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            shared_server.query(sql, database=session.info.dbname, user="anon")
+
+
 def test_old_links_work_until_the_old_key_is_deleted(session):
-    link = "SELECT conceal(id, 'ord') FROM orders"
+    link = "SELECT private.conceal(id, 'ord') FROM orders"
     [(old,)] = rows(session, link)
     session.execute(NEW_KEY)
     [(new,)] = rows(session, link)
