@@ -1,14 +1,12 @@
--- What a column is: its type under any domains, and the generator that its default calls. The plain-SQL edition
--- includes this file as it is.
+-- What a column is: its type under any domains, and the generator that its default calls.
 
 CREATE FUNCTION idgen_internal.base_type(type regtype) RETURNS regtype
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
-    WITH RECURSIVE chain AS (
-        SELECT oid, typbasetype FROM pg_type WHERE oid = type
-        UNION ALL SELECT t.oid, t.typbasetype FROM chain JOIN pg_type t ON t.oid = chain.typbasetype
-    )
-    SELECT oid::regtype FROM chain WHERE typbasetype = 0
-$function$;
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    under CONSTANT oid := (SELECT typbasetype FROM pg_type WHERE oid = type);
+BEGIN
+    RETURN CASE under WHEN 0 THEN type ELSE idgen_internal.base_type(under) END;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.base_type(regtype) IS 'a type, or the one under it if it is a domain';
 
 CREATE FUNCTION idgen_internal.column_type(relation regclass, column_name name) RETURNS regtype
@@ -25,26 +23,16 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.column_type(regclass, name) IS 'a column''s type under any domains, or an error';
 
--- The signatures are exact, since a user's snowflake_id() or typeid(integer) can share our schema.
+-- Listing the generators takes far longer than ruling out a function by its name.
 CREATE FUNCTION idgen_internal.generator_format(function_id regprocedure) RETURNS text
-LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
-    SELECT g.format
-    FROM (VALUES ('snowflake', '@extschema@.snowflake_nextval()'),
-                 ('snowflake', '@extschema@.snowflake_nextval(@extschema@.snowflake_layout)'),
-                 ('snowflake', (SELECT '@extschema@.snowflake_nextval(text)' FROM pg_type  -- in the plain-SQL edition
-                                WHERE oid = '@extschema@.snowflake_layout'::regtype AND typtype = 'd')),
-                 ('js53', '@extschema@.js53_nextval()'),
-                 ('instagram', '@extschema@.instagram_id()'), ('instagram', '@extschema@.instagram_id(bigint)'),
-                 ('smalltimeid', '@extschema@.smalltimeid()'), ('smalltimeid', '@extschema@.smalltimeid(bigint, bigint)'),
-                 ('uuid_v7', '@extschema@.uuid_v7()'), ('ulid', '@extschema@.ulid()'), ('timeid', '@extschema@.timeid()'),
-                 ('objectid', '@extschema@.objectid()'), ('snowcrystal', '@extschema@.snowcrystal()'),
-                 ('typeid', '@extschema@.typeid(text)'), ('ksuid', '@extschema@.ksuid()'), ('xid', '@extschema@.xid_id()'),
-                 ('nanoid', '@extschema@.nanoid(bigint, text)'),
-                 ('uuid_v4', 'pg_catalog.gen_random_uuid()'), ('uuid_v4', 'pg_catalog.uuidv4()'),
-                 ('uuid_v7', 'pg_catalog.uuidv7()')) g (format, signature)
-    WHERE to_regprocedure(g.signature) = function_id
-      AND (g.signature ^@ 'pg_catalog.' OR g.format IN (SELECT name FROM @extschema@.idgen_describe_format(NULL)))
-$function$;
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_proc p, idgen_internal.format_traits(NULL) t
+                   WHERE p.oid = function_id AND p.proname <> 'nextval' AND strpos(t.generators, p.proname || '(') > 0) THEN
+        RETURN NULL;
+    END IF;
+    RETURN (SELECT min(g.format) FROM idgen_internal.generators() g WHERE g.function_id = generator_format.function_id);
+END $function$;
 COMMENT ON FUNCTION idgen_internal.generator_format(regprocedure) IS 'the format that a generator makes; NULL for other functions';
 
 -- `tree` is the node tree of an expression, and `deparsed` its text under this search_path. The tree decides what is

@@ -15,3 +15,7 @@ IDGEN_FUNCTION(retired) {
 
 // The install script looks for this name, to learn that the connection has not loaded an older library.
 IDGEN_RETIRED(release_1_2)
+
+// The catalog of 1.0 backfilled through these.
+IDGEN_RETIRED(backfill_claim)
+IDGEN_RETIRED(backfill_ids)

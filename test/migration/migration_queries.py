@@ -1,5 +1,23 @@
 """What the tests of idgen_adopt and idgen_backfill share."""
 
+import pytest
+
+OWNER = "installer"
+extension_only = pytest.mark.parametrize("edition", ["extension"])
+
+
+def set_node(admin, node):
+    """For the connections that are made afterwards, and this one."""
+    if value(admin, "SELECT idgen_version()").endswith("sql"):
+        admin.execute(f"SELECT idgen_set_node({node})")
+    else:
+        admin.execute(f"ALTER DATABASE {admin.info.dbname} SET idgen.node_id = {node}; SET idgen.node_id = {node}")
+
+
+def run_script(connection, call):
+    for (statement,) in connection.execute(call).fetchall():
+        connection.execute(statement)
+
 
 def value(connection, query):
     return connection.execute(query).fetchone()[0]

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from psycopg import errors, sql
-from migration_queries import notices_of, value
+from migration_queries import notices_of, set_node, value
 from throwaway import wait_until
 
 INSTAGRAM = """
@@ -37,10 +37,10 @@ def adopt(connection, arguments):
 
 
 @pytest.fixture
-def roles(connection, database):
+def roles(admin, database):
     """The names of an ordinary role that can create tables, and of one for an application."""
     names = f"owner_{database}", f"app_{database}"
-    connection.execute("CREATE ROLE {0}; CREATE ROLE {1}; GRANT CREATE ON SCHEMA public TO {0}".format(*names))
+    admin.execute("CREATE ROLE {0}; CREATE ROLE {1}; GRANT CREATE ON SCHEMA public TO {0}".format(*names))
     return names
 
 
@@ -71,10 +71,33 @@ def test_the_statements_of_a_dry_run_do_the_same(connection):
 
 def test_every_64_bit_format(connection):
     for name, layout in connection.execute(
-            "SELECT name, layout::text FROM idgen_describe_format(NULL) WHERE sql_type = 'bigint'").fetchall():
+            "SELECT name, layout::text FROM idgen_describe_format(NULL) WHERE sql_type = 'bigint' AND ids_per_ms > 0").fetchall():
         connection.execute(f"CREATE TABLE t_{name} (id bigserial); SELECT idgen_adopt('t_{name}', 'id', '{name}')")
         assert value(connection, f"INSERT INTO t_{name} DEFAULT VALUES RETURNING snowflake_timestamp(id, '{layout}') "
                                  "BETWEEN now() - interval '10 ms' AND clock_timestamp()"), name
+
+
+@pytest.mark.parametrize("column, spelling, default", [
+    ("uuid DEFAULT gen_random_uuid()", "UUID_V7", "uuid_v7()"),
+    ("uuid DEFAULT gen_random_uuid()", " Snowflake ", "uuid_v7()"),
+    ("bigserial", "Snowflake", "idgen_snowflake()"),
+    ("bigserial", "TWITTER", "idgen_snowflake()"),
+    ("bigserial", "JS53", "idgen_js53()"),
+    ("bigserial", "Discord", "idgen_snowflake('discord'::"),
+    ("bigint DEFAULT snowflake_nextval()", "snowflake", "snowflake_nextval()"),
+])
+def test_any_spelling_of_a_format_gives_a_default_that_is_known_again(connection, column, spelling, default):
+    connection.execute(f"CREATE TABLE t (id {column})")
+    adopt(connection, f"'t', 'id', '{spelling}'")
+    assert value(connection, "SELECT column_default FROM information_schema.columns WHERE table_name = 't'").startswith(default)
+    assert "Nothing is left to do" in adopt(connection, f"'t', 'id', '{spelling}'")
+
+
+def test_a_layout_that_can_only_be_read_is_refused(connection):
+    connection.execute("CREATE TABLE t (id bigserial, at date, new bigint)")
+    for call in "SELECT idgen_adopt('t', 'id', 'tiktok')", "CALL idgen_backfill('t', 'new', 'at', 'tiktok')":
+        with pytest.raises(errors.FeatureNotSupported, match="can be read, but not generated"):
+            connection.execute(call)
 
 
 def test_a_key_that_commits_during_the_call_is_seen(shared_server, database, connection):
@@ -90,32 +113,32 @@ def test_a_key_that_commits_during_the_call_is_seen(shared_server, database, con
         connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT idgen_adopt('t', 'id')")
 
 
-def test_forced_row_level_security_hides_no_key_and_stays(connection, roles):
-    connection.execute(f"""SET ROLE {roles[0]}; CREATE TABLE t (id bigserial); INSERT INTO t VALUES (1), (9e18);
+def test_forced_row_level_security_hides_no_key_and_stays(admin, roles):
+    admin.execute(f"""SET ROLE {roles[0]}; CREATE TABLE t (id bigserial); INSERT INTO t VALUES (1), (9e18);
         CREATE POLICY small ON t FOR SELECT USING (id < 10); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY""")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="lies beyond"):
-        adopt(connection, "'t', 'id'")
-    connection.execute("TRUNCATE t")
-    adopt(connection, "'t', 'id'")
-    assert value(connection, "SELECT row_security_active('t')")
+        adopt(admin, "'t', 'id'")
+    admin.execute("TRUNCATE t")
+    adopt(admin, "'t', 'id'")
+    assert value(admin, "SELECT row_security_active('t')")
 
 
-def test_it_needs_the_owner_and_keeps_the_application_inserting(connection, roles):
+def test_it_needs_the_owner_and_keeps_the_application_inserting(admin, roles):
     owner, app = roles
-    connection.execute(f"""SET ROLE {owner}; CREATE TABLE t (id serial PRIMARY KEY); GRANT INSERT, UPDATE ON t TO {app};
-        RESET ROLE; CREATE TABLE theirs (t int REFERENCES t); REVOKE ALL ON FUNCTION snowflake_nextval() FROM PUBLIC;
-        GRANT EXECUTE ON FUNCTION snowflake_nextval() TO {owner}""")
+    admin.execute(f"""SET ROLE {owner}; CREATE TABLE t (id serial PRIMARY KEY); GRANT INSERT, UPDATE ON t TO {app};
+        RESET ROLE; CREATE TABLE theirs (t int REFERENCES t); REVOKE ALL ON FUNCTION idgen_snowflake() FROM PUBLIC;
+        GRANT EXECUTE ON FUNCTION idgen_snowflake() TO {owner}""")
     call = "SET LOCAL ROLE {}; SELECT idgen_adopt('t', 'id', allow_rewrite => true)"
     with pytest.raises(errors.InsufficientPrivilege, match="must be owner of table public.t, "):
-        connection.execute(call.format(app))
+        admin.execute(call.format(app))
     with pytest.raises(errors.InsufficientPrivilege, match="must be owner of table public.theirs"):
-        connection.execute(call.format(owner))
-    connection.execute("DROP TABLE theirs")
+        admin.execute(call.format(owner))
+    admin.execute("DROP TABLE theirs")
     with pytest.raises(errors.FeatureNotSupported, match=f"role {app} may insert but may not execute"):
-        connection.execute(call.format(owner))
-    connection.execute(f"GRANT EXECUTE ON FUNCTION snowflake_nextval() TO {app}; {call.format(owner)}")
-    connection.execute(f"SET LOCAL ROLE {app}; INSERT INTO t DEFAULT VALUES")
-    assert value(connection, "SELECT id FROM t") > 2**53
+        admin.execute(call.format(owner))
+    admin.execute(f"GRANT EXECUTE ON FUNCTION idgen_snowflake() TO {app}; {call.format(owner)}")
+    admin.execute(f"SET LOCAL ROLE {app}; INSERT INTO t DEFAULT VALUES")
+    assert value(admin, "SELECT id FROM t") > 2**53
 
 
 def test_it_refuses_where_the_next_insert_would_fail(connection):
@@ -164,23 +187,31 @@ def test_an_instagram_function_with_a_varying_shard_is_refused(connection, extra
         adopt(connection, "'t', 'id'")
 
 
-def test_pgedge_keeps_its_layout_and_node(connection):
-    connection.execute("""CREATE SCHEMA snowflake; CREATE SEQUENCE s;
+def test_pgedge_keeps_its_layout_and_node(admin):
+    admin.execute("""CREATE SCHEMA snowflake; CREATE SEQUENCE s;
         CREATE FUNCTION snowflake.nextval(regclass) RETURNS bigint
             RETURN floor(extract(epoch FROM clock_timestamp()) * 1000 - 1672531200000)::bigint << 22 | 7 << 12;
         CREATE TABLE t (id bigint DEFAULT snowflake.nextval('s')); SET snowflake.node = 7""")
-    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="node 7 for pgEdge but node 0 for idgen"):
-        adopt(connection, "'t', 'id'")
-    connection.execute("SET idgen.node_id = 7")
-    adopt(connection, "'t', 'id'")
-    key = value(connection, "INSERT INTO t DEFAULT VALUES RETURNING id")
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="node 7 for pgEdge but has an automatic node"):
+        adopt(admin, "'t', 'id'")
+    set_node(admin, 6)
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="node 7 for pgEdge but node 6 for idgen"):
+        adopt(admin, "'t', 'id'")
+    set_node(admin, 7)
+    adopt(admin, "'t', 'id'")
+    key = value(admin, "INSERT INTO t DEFAULT VALUES RETURNING id")
     assert key >> 12 & 1023 == 7
-    assert 0 <= value(connection, f"SELECT extract(epoch FROM clock_timestamp()) * 1000 - 1672531200000 - {key >> 22}") < 600000
+    assert 0 <= value(admin, f"SELECT extract(epoch FROM clock_timestamp()) * 1000 - 1672531200000 - {key >> 22}") < 600000
 
 
-def test_both_work_off_the_search_path_and_under_odd_settings(connection):
-    connection.execute("""DROP EXTENSION idgen; CREATE SCHEMA "Id %s Gen"; CREATE EXTENSION idgen SCHEMA "Id %s Gen";
-        CREATE SCHEMA odd; SET search_path = odd, pg_catalog;
+def test_both_work_off_the_search_path_and_under_odd_settings(admin, edition, plain_script):
+    if edition == "plain":
+        home = '"Id Gen"'
+        admin.execute(f"CALL idgen_internal.uninstall(); SET idgen_sql.schema = {home}; {plain_script}")
+    else:
+        home = '"Id %s Gen"'
+        admin.execute(f"DROP EXTENSION idgen; CREATE SCHEMA {home}; CREATE EXTENSION idgen SCHEMA {home}")
+    admin.execute("""CREATE SCHEMA odd; SET search_path = odd, pg_catalog;
         CREATE TABLE seen (n int);
         CREATE FUNCTION positive(n bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT n >= 1 FROM (SELECT NULL::seen) s';
         CREATE TABLE "T 'x'" ("Key" serial CHECK (positive("Key")), "At %I" timestamp, "New ""id\\" bigint, t uuid, at text);
@@ -194,12 +225,12 @@ def test_both_work_off_the_search_path_and_under_odd_settings(connection):
         CREATE DOMAIN text AS int; CREATE DOMAIN timestamptz AS int;
         SET timezone = 'Asia/Kolkata'; SET datestyle = 'SQL, DMY'; SET standard_conforming_strings = off;
         SET default_transaction_isolation = serializable""")
-    table = sql.Literal("\"T 'x'\"").as_string(connection)
-    connection.execute(f"""BEGIN ISOLATION LEVEL READ COMMITTED;
-        SELECT "Id %s Gen".idgen_adopt({table}, 'Key', 'discord', allow_rewrite => true); COMMIT""")
-    for column, name in (r"E'New \"id\\'", "snowflake"), ("'t'", "uuid_v7"), ("'at'", "ksuid"):
-        connection.execute(f"""CALL "Id %s Gen".idgen_backfill({table}, {column}, 'At %I', '{name}')""")
-    assert value(connection, """SELECT "New ""id\\" >> 22 FROM "T 'x'" """) == 1583298360000 - 1288834974657
-    assert value(connection, "SELECT count(*) FROM seen") == 1
-    assert value(connection, "SHOW search_path") == "odd, pg_catalog"
-    assert value(connection, """INSERT INTO "T 'x'" DEFAULT VALUES RETURNING "Key" """) > 2**53
+    table = sql.Literal("\"T 'x'\"").as_string(admin)
+    admin.execute(f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+        SELECT {home}.idgen_adopt({table}, 'Key', 'discord', allow_rewrite => true); COMMIT""")
+    for column, name in (r"E'New \"id\\'", "snowflake"), ("'t'", "uuid_v7"), ("'at'", "typeid"):
+        admin.execute(f"""CALL {home}.idgen_backfill({table}, {column}, 'At %I', '{name}')""")
+    assert value(admin, """SELECT "New ""id\\" >> 22 FROM "T 'x'" """) == 1583298360000 - 1288834974657
+    assert value(admin, "SELECT count(*) FROM seen") == 1
+    assert value(admin, "SHOW search_path") == "odd, pg_catalog"
+    assert value(admin, """INSERT INTO "T 'x'" DEFAULT VALUES RETURNING "Key" """) > 2**53

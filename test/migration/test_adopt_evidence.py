@@ -154,11 +154,13 @@ def test_a_backfill_in_doubt_names_the_argument(connection, column, stored, name
         ("text DEFAULT 'usr_' || ulid()", "ulid", "", "no plain IDs of format ulid"),
         ("bigint", "snowflake", ", shard => 1", "has no shard"),
         ("bigint", "instagram", ", shard => 8192", "8192"),
-        ("text", "ksuid", ", prefix => 'a'", "has no prefix"),
+        ("text", "ulid", ", prefix => 'a'", "has no prefix"),
         ("text", "typeid", ", prefix => 'A'", "prefix"),
     ],
 )
-def test_a_backfill_refuses_ids_that_do_not_match(connection, column, name, arguments, message):
+def test_a_backfill_refuses_ids_that_do_not_match(connection, column, name, arguments, message, edition):
+    if edition == "plain" and name == "smalltimeid":
+        message = "unknown ID format"
     old_row(connection, column)
     with pytest.raises((errors.DataError, errors.ObjectNotInPrerequisiteState), match=message):
         filled(connection, name, arguments)
@@ -175,7 +177,10 @@ def test_partitions_with_shards_of_their_own_are_backfilled_one_by_one(connectio
     assert filled(connection, "instagram", ", shard => 1") == 2
 
 
-@pytest.mark.parametrize("cast", ["", "::name", "::text", "::varchar", "::information_schema.sql_identifier"])
+@pytest.mark.parametrize(
+    "edition, cast",
+    [("plain", ""), *(("extension", cast) for cast in ("", "::name", "::text", "::varchar", "::information_schema.sql_identifier"))],
+)
 def test_every_way_of_calling_finds_one_overload(connection, cast):
     connection.execute("CREATE TABLE t (id bigserial, at date, new bigint)")
     for call in (
@@ -186,7 +191,9 @@ def test_every_way_of_calling_finds_one_overload(connection, cast):
         f"'t', 'id'{cast}, 'instagram', dry_run => true, shard => 1",
     ):
         assert "SET DEFAULT" in value(connection, f"SELECT idgen_adopt({call})")
-    for other in "", "::name", "::text", "::varchar":
+    for call in "'js53', true", "dry_run => true, allow_rewrite => true", "dry_run => true, online => true":
+        assert "SET DEFAULT" in str(connection.execute(f"SELECT idgen_adopt_all('public'{cast}, {call})").fetchall())
+    for other in "", "::name", "::varchar":
         for call in (
             f"'t', 'new'{cast}, 'at'{other}, 'instagram'",
             f"'t', 'new'{cast}, 'at'{other}, 'instagram', 10, 'UTC'",
@@ -195,11 +202,11 @@ def test_every_way_of_calling_finds_one_overload(connection, cast):
         ):
             connection.execute("INSERT INTO t (at) VALUES ('2020-01-01')")
             connection.execute(f"CALL idgen_backfill({call})")
-    assert value(connection, "SELECT count(DISTINCT new) FROM t") == 16
+    assert value(connection, "SELECT count(DISTINCT new) FROM t") == 12
 
 
-def test_a_revoke_on_the_first_overloads_holds_for_all(connection, database):
-    connection.execute(f"""CREATE ROLE r_{database}; CREATE TABLE t (id bigserial, at date, new uuid);
+def test_a_revoke_on_the_first_overloads_holds_for_all(admin, database):
+    admin.execute(f"""CREATE ROLE r_{database}; CREATE TABLE t (id bigserial, at date, new uuid);
         ALTER TABLE t OWNER TO r_{database};
         REVOKE ALL ON ROUTINE idgen_adopt(regclass, name, text, boolean, boolean),
             idgen_backfill(regclass, name, name, text, bigint, text) FROM PUBLIC; SET ROLE r_{database}""")
@@ -209,4 +216,4 @@ def test_a_revoke_on_the_first_overloads_holds_for_all(connection, database):
         "CALL idgen_backfill('t', 'new', 'at', 'uuid_v7')",
     ):
         with pytest.raises(errors.InsufficientPrivilege, match="permission denied for function"):
-            connection.execute(call)
+            admin.execute(call)

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from migration_queries import notices_of, value
+from migration_queries import extension_only, notices_of, value
 from psycopg import errors
 
 ADOPT = "SELECT idgen_adopt_all('shop', allow_rewrite => true)"
@@ -13,10 +13,10 @@ VIEWS = ("customer_list", "turnover", "best", "best_names", "theirs", "names()")
 
 
 @pytest.fixture
-def shop(connection, database):
+def shop(admin, database):
     roles = {role: f"{role}_{database}" for role in ("owner", "analyst", "app")}
-    connection.execute("; ".join(f"CREATE ROLE {name}" for name in roles.values()))
-    connection.execute(Path(__file__).with_name("shop.sql").read_text().format(**roles))
+    admin.execute("; ".join(f"CREATE ROLE {name}" for name in roles.values()))
+    admin.execute(Path(__file__).with_name("shop.sql").read_text().format(**roles))
     return roles
 
 
@@ -30,21 +30,21 @@ def dump(server, database):
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
-def test_only_types_and_defaults_change(shared_server, database, connection, shop, by_hand):
-    rows, before = view_rows(connection), dump(shared_server, database)
+def test_only_types_and_defaults_change(shared_server, database, admin, shop, by_hand):
+    rows, before = view_rows(admin), dump(shared_server, database)
     if by_hand:
-        with connection.transaction():
-            connection.execute("SET TRANSACTION READ ONLY")
-            statements = connection.execute("SELECT idgen_adopt_all('shop', dry_run => true)").fetchall()
+        with admin.transaction():
+            admin.execute("SET TRANSACTION READ ONLY")
+            statements = admin.execute("SELECT idgen_adopt_all('shop', dry_run => true)").fetchall()
         assert dump(shared_server, database) == before
-        connection.execute(";".join(statement for (statement,) in statements))
+        admin.execute(";".join(statement for (statement,) in statements))
     else:
-        connection.execute(ADOPT)
-    assert view_rows(connection) == rows
+        admin.execute(ADOPT)
+    assert view_rows(admin) == rows
 
     def without_types(lines):
         return Counter(
-            re.sub(r"\b(smallint|integer|bigint)\b| DEFAULT [\w.]*nextval\(.*\)", "", line) for line in lines
+            re.sub(r"\b(smallint|integer|bigint)\b| DEFAULT [\w.]*(nextval|idgen_snowflake)\(.*\)", "", line) for line in lines
         )
 
     old, new = without_types(before), without_types(dump(shared_server, database))
@@ -52,7 +52,7 @@ def test_only_types_and_defaults_change(shared_server, database, connection, sho
     assert [line for line in (old - new) + (new - old) if not re.match(of_a_key, line)] == []
 
     key = value(
-        connection,
+        admin,
         """WITH n AS (INSERT INTO shop.countries DEFAULT VALUES RETURNING id),
             c AS (INSERT INTO shop.customers (country_id) SELECT id FROM n RETURNING id),
             i AS (INSERT INTO shop."Items" DEFAULT VALUES RETURNING "ItemId"),
@@ -60,26 +60,26 @@ def test_only_types_and_defaults_change(shared_server, database, connection, sho
         INSERT INTO shop.payments (sale_id, year) SELECT id, 2024 FROM s RETURNING least(id, sale_id)""",
     )
     assert key > 2**53
-    assert value(connection, "SELECT max(card_number) FROM shop.customers") == 3
-    assert connection.execute(ADOPT).fetchall() == []
+    assert value(admin, "SELECT max(card_number) FROM shop.customers") == 3
+    assert admin.execute(ADOPT).fetchall() == []
 
 
-def test_each_table_is_rewritten_once(connection, shop):
-    connection.execute("""CREATE TABLE rewrites (name text);
+def test_each_table_is_rewritten_once(admin, shop):
+    admin.execute("""CREATE TABLE rewrites (name text);
         CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
             INSERT INTO public.rewrites
             SELECT relname FROM pg_class WHERE oid = pg_event_trigger_table_rewrite_oid() AND relkind = 'r';
         END $$;
         CREATE EVENT TRIGGER note ON table_rewrite EXECUTE FUNCTION note()""")
-    connection.execute(ADOPT)
-    assert value(connection, "SELECT array_agg(name ORDER BY name) FROM rewrites") == [
+    admin.execute(ADOPT)
+    assert value(admin, "SELECT array_agg(name ORDER BY name) FROM rewrites") == [
         *("Items", "countries", "customers", "payments_2024", "payments_rest", "sales")
     ]
 
 
-def test_the_dry_run_names_what_may_break(connection, shop):
-    connection.execute("CREATE VIEW shop.greetings AS SELECT shop.greet(id) FROM shop.customers")
-    said = notices_of(connection, "SELECT idgen_adopt_all('shop', dry_run => true)")
+def test_the_dry_run_names_what_may_break(admin, shop):
+    admin.execute("CREATE VIEW shop.greetings AS SELECT shop.greet(id) FROM shop.customers")
+    said = notices_of(admin, "SELECT idgen_adopt_all('shop', dry_run => true)")
     assert re.findall(r"function (\S+) may carry", said) == ["shop.buyer(integer)", "shop.greet(integer)"]
     assert re.findall(r"column (\S+) of table shop.log looks like", said) == ["changed_by_customer_id", "country_id"]
     assert said.count("looks like") == 2
@@ -87,17 +87,17 @@ def test_the_dry_run_names_what_may_break(connection, shop):
     assert "column card_number of table shop.customers keeps its sequence" in said
     assert said.count("2^53") == said.count("the cut-over ID is") == 1
     with pytest.raises(errors.UndefinedFunction):
-        connection.execute(ADOPT)
-    assert value(connection, "SELECT pg_typeof(id)::text FROM shop.turnover") == "integer"
+        admin.execute(ADOPT)
+    assert value(admin, "SELECT pg_typeof(id)::text FROM shop.turnover") == "integer"
 
 
-def test_it_needs_the_owner_of_every_view(connection, shop):
+def test_it_needs_the_owner_of_every_view(admin, shop):
     with pytest.raises(errors.InsufficientPrivilege, match="must be owner of view shop.theirs"):
-        connection.execute(f"SET ROLE {shop['owner']}; {ADOPT}")
-    connection.execute(
+        admin.execute(f"SET ROLE {shop['owner']}; {ADOPT}")
+    admin.execute(
         f"GRANT {shop['analyst']} TO {shop['owner']}; SET SESSION AUTHORIZATION {shop['owner']}; {ADOPT}"
     )
-    assert value(connection, "SELECT viewowner FROM pg_views WHERE viewname = 'theirs'") == shop["analyst"]
+    assert value(admin, "SELECT viewowner FROM pg_views WHERE viewname = 'theirs'") == shop["analyst"]
 
 
 def test_a_generated_column_is_refused_with_statements_that_work(connection):
@@ -120,6 +120,54 @@ def test_a_publication_keeps_its_columns_and_filter(connection):
     assert connection.execute("SELECT attnames, rowfilter FROM pg_publication_tables").fetchall() == [
         (["id", "a"], "(id > 5)")
     ]
+
+
+def test_uuid_v7_replaces_the_random_keys_and_nothing_else(connection):
+    connection.execute("""CREATE EXTENSION "uuid-ossp"; CREATE DOMAIN key AS uuid DEFAULT gen_random_uuid();
+        CREATE TABLE a (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), token uuid UNIQUE DEFAULT gen_random_uuid(),
+            code uuid UNIQUE DEFAULT uuid_generate_v4());
+        CREATE TABLE b (id key, secret key, code uuid REFERENCES a (code));
+        CREATE TABLE c (id serial PRIMARY KEY); CREATE TABLE d (id text PRIMARY KEY DEFAULT gen_random_uuid())""")
+    assert "with the format uuid_v7" in notices_of(connection, "SELECT idgen_adopt_all('public', dry_run => true)")
+    said = notices_of(connection, "SELECT idgen_adopt_all('public', 'UUID_V7')")
+    assert re.findall(r"column (\w+) of table public.(.) keeps its random", said) == [
+        *[("token", "a"), ("secret", "b"), ("id", "d")]
+    ]
+    assert "1 keys of schema public keep their sequences" in said
+    assert [key.version for key in connection.execute("INSERT INTO a DEFAULT VALUES RETURNING *").fetchone()] == [7, 4, 7]
+    assert [key.version for key in connection.execute("INSERT INTO b DEFAULT VALUES RETURNING id, secret").fetchone()] == [7, 4]
+    assert value(connection, "INSERT INTO c DEFAULT VALUES RETURNING id") == 1
+    assert connection.execute("SELECT idgen_adopt_all('public', 'uuid_v7')").fetchall() == []
+
+
+def test_functions_that_never_name_the_table_are_suspects_too(connection):
+    connection.execute("""CREATE TABLE comment (id serial PRIMARY KEY, path text); CREATE TYPE thread AS (comment_id int);
+        CREATE FUNCTION parent_comment_ids(path text) RETURNS SETOF int LANGUAGE sql AS 'SELECT string_to_table($1, ''.'')::int';
+        CREATE FUNCTION root(path text) RETURNS text LANGUAGE sql AS 'SELECT max(comment_id::int)::text FROM string_to_table($1, ''.'') comment_id';
+        CREATE FUNCTION remember() RETURNS trigger LANGUAGE plpgsql AS 'DECLARE n int := NEW.id; BEGIN RETURN NEW; END';
+        CREATE TRIGGER remember BEFORE INSERT ON comment FOR EACH ROW EXECUTE FUNCTION remember();
+        CREATE FUNCTION wide_comment_ids(path text) RETURNS SETOF bigint LANGUAGE sql AS 'SELECT 1';
+        CREATE FUNCTION depth(path text) RETURNS int LANGUAGE sql AS 'SELECT length($1)'""")
+    said = notices_of(connection, "SELECT idgen_adopt_all('public', dry_run => true)")
+    assert re.findall(r"function public.(\w+)\S+ may carry", said) == ["parent_comment_ids", "remember", "root"]
+    assert "column comment_id of type public.thread looks like a reference" in said
+
+
+@extension_only
+def test_ten_times_the_tables_read_at_most_twelve_times_the_catalog(connection):
+    def rows_read(tables):
+        counter = "SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0)) FROM pg_stat_xact_sys_tables"
+        with connection.transaction(force_rollback=True):
+            for n in range(tables):
+                connection.execute(f"""CREATE TABLE t{n} (id serial PRIMARY KEY, up int REFERENCES t{n // 2});
+                    CREATE VIEW v{n} AS TABLE t{n}""")
+            before = value(connection, counter)
+            connection.execute("SELECT idgen_adopt_all('public', dry_run => true)")
+            return value(connection, counter) - before
+
+    rows_read(1)
+    few, more, many = rows_read(1), rows_read(11), rows_read(101)
+    assert 0 < many - few < 12 * (more - few)
 
 
 @pytest.mark.parametrize(

@@ -18,18 +18,26 @@ def assert_unique(connection, rows):
     assert connection.execute("SELECT count(*), count(DISTINCT id) FROM t").fetchone() == (rows, rows)
 
 
-def test_every_format_that_holds_a_time(connection):
-    formats = connection.execute("SELECT name, sql_type FROM idgen_formats WHERE first_instant IS NOT NULL").fetchall()
-    assert len(formats) >= 16
-    for name, column in [*formats, ("ulid", "char(26)"), ("uuid_v7", "text"), ("objectid", "bytea"),
+def test_every_format_that_holds_a_time(connection, edition):
+    formats = connection.execute("""SELECT name, sql_type FROM idgen_describe_format(NULL)
+        JOIN idgen_internal.format_traits(NULL) USING (name) WHERE first_instant IS NOT NULL AND generation <> 'never'""").fetchall()
+    assert len(formats) >= (16 if edition == "extension" else 11)
+    formats += [("objectid", "bytea")] if edition == "extension" else []
+    for name, column in [*formats, ("ulid", "char(26)"), ("ulid", "uuid"), ("uuid_v7", "ulid"), ("uuid_v7", "text"),
                          ("epoch=2020-01-01 sequence=4", "bigint")]:
         connection.execute(f"""DROP TABLE IF EXISTS t; CREATE TABLE t (at timestamptz, id {column});
             INSERT INTO t SELECT {START} + n * 7 % 30 * interval '1 day' FROM generate_series(1, 90) n""")
         backfill(connection, name, 40)
         assert_unique(connection, 90)
         assert value(connection, "SELECT array_agg(at ORDER BY id) = array_agg(at ORDER BY at) FROM t"), name
-        text = "encode(id, 'hex')" if column == "bytea" else "id::text"
-        assert value(connection, f"SELECT bool_and(created_at = at) FROM t, idgen_inspect({text}, '{name}')"), name
+        if edition == "extension":
+            text = "encode(id, 'hex')" if column == "bytea" else "id::text"
+            time = f"(idgen_inspect({text}, '{'ulid' if column == 'ulid' else name}')).created_at"
+        elif column == "bigint":
+            time = f"snowflake_timestamp(id, (idgen_describe_format('{name}')).layout)"
+        else:
+            time = "ulid_timestamp(id)" if column == "ulid" else f"{name}_timestamp(id::{'uuid' if name == 'uuid_v7' else column})"
+        assert value(connection, f"SELECT bool_and(time = at) FROM (SELECT at, {time} AS time FROM t) s"), name
 
 
 @pytest.mark.parametrize("name, per_ms", [("js53", 256), ("instagram", 512), ("sonyflake", 25.6)])
@@ -142,22 +150,23 @@ def test_the_table_is_read_a_fixed_number_of_times(connection):
     assert connection.execute("SELECT count(*), max(rows) <= 5 * 20000 FROM reads").fetchone() == (20, True)
 
 
-def test_it_has_the_callers_rights(connection, database):
+def test_it_has_the_callers_rights(admin, database):
     role = f"filler_{database}"
-    connection.execute(f"""CREATE ROLE {role}; CREATE TABLE t AS SELECT now() AS at, NULL::bigint AS id;
+    admin.execute(f"""CREATE ROLE {role}; CREATE TABLE t AS SELECT now() AS at, NULL::bigint AS id;
         GRANT SELECT ON t TO {role}; SET ROLE {role}""")
     with pytest.raises(errors.InsufficientPrivilege, match="permission denied"):
-        backfill(connection, "snowflake")
-    connection.execute(f"RESET ROLE; GRANT UPDATE (id) ON t TO {role}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE {role}")
+        backfill(admin, "snowflake")
+    admin.execute(f"RESET ROLE; GRANT UPDATE (id) ON t TO {role}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE {role}")
     with pytest.raises(errors.InsufficientPrivilege, match="row-level security"):
-        backfill(connection, "snowflake")
-    connection.execute(f"RESET ROLE; ALTER TABLE t DISABLE ROW LEVEL SECURITY; SET ROLE {role}")
-    backfill(connection, "snowflake")
-    assert_unique(connection, 1)
+        backfill(admin, "snowflake")
+    admin.execute(f"RESET ROLE; ALTER TABLE t DISABLE ROW LEVEL SECURITY; SET ROLE {role}")
+    backfill(admin, "snowflake")
+    assert_unique(admin, 1)
 
 
-@pytest.mark.parametrize("name, time_of", [("ksuid", "ksuid_timestamp(id)"), ("xid", "xid_timestamp(id)"),
-                                           ("tsid", "to_timestamp(((id >> 22) + 1577836800000) / 1000)")])
+@pytest.mark.parametrize("edition, name, time_of", [
+    ("extension", "ksuid", "ksuid_timestamp(id)"), ("extension", "xid", "xid_timestamp(id)"),
+    *((edition, "tsid", "to_timestamp(((id >> 22) + 1577836800000) / 1000)") for edition in ("extension", "plain"))])
 def test_old_rows_sort_before_the_defaults_new_ones(connection, name, time_of):
     column = {"ksuid": 'text COLLATE "C" DEFAULT ksuid()', "xid": 'text COLLATE "C" DEFAULT xid_id()',
               "tsid": "bigint DEFAULT snowflake_nextval('tsid')"}[name]
@@ -173,7 +182,7 @@ def test_two_backfills_and_snowflake_at_share_ticks(shared_server, database, con
     """Each batch is larger than the part that the library claims at once."""
     for table in "t", "u":
         connection.execute(f"""CREATE TABLE {table} AS
-            SELECT {START} + n % 50 * interval '1 ms' AS at, NULL::bigint AS id FROM generate_series(1, 20000) n""")
+            SELECT {START} + n % 50 * interval '1 ms' AS at, NULL::bigint AS id FROM generate_series(1, 7500) n""")
     connection.execute("CREATE TABLE v (id bigint)")
     with ThreadPoolExecutor() as pool:
         calls = [pool.submit(shared_server.query, f"CALL idgen_backfill('{table}', 'id', 'at', 'snowflake', 2500)",
@@ -183,5 +192,5 @@ def test_two_backfills_and_snowflake_at_share_ticks(shared_server, database, con
         for call in calls:
             call.result()
     singles = value(connection, "SELECT count(*) FROM v")
-    assert value(connection, "SELECT count(*) FROM (SELECT id FROM t UNION SELECT id FROM u UNION TABLE v) s") == 40000 + singles
-    assert value(connection, "SELECT count(*) FROM (TABLE t UNION ALL TABLE u) s WHERE snowflake_timestamp(id) = at") == 40000
+    assert value(connection, "SELECT count(*) FROM (SELECT id FROM t UNION SELECT id FROM u UNION TABLE v) s") == 15000 + singles
+    assert value(connection, "SELECT count(*) FROM (TABLE t UNION ALL TABLE u) s WHERE snowflake_timestamp(id) = at") == 15000

@@ -42,7 +42,34 @@ std::optional<std::uint32_t> last_sequence(const BackdatedSpace& space, UnixMs t
                : std::nullopt;
 }
 
+// The sequence at which the tick of times[first] is opened. It leaves room for all of that tick's times, so that
+// their IDs rise.
+std::uint32_t opening(const BackdatedSpace& space, std::uint32_t own_start, const BackdatedBatch& batch,
+                      std::size_t first, UnixMs next_tick) {
+    std::size_t last = first;
+    while (last < batch.times.size() && batch.times[last] < next_tick) {
+        ++last;
+    }
+    const std::size_t count = last - first + (last == batch.times.size() ? batch.followers : 0);
+    return std::min(own_start, space.end() - static_cast<std::uint32_t>(std::min<std::size_t>(count, space.size())));
+}
+
 }  // namespace
+
+// The node's bits in reverse, as a fraction of the space. So the first 2, 4 or 8 nodes are as far apart as can be.
+// An automatic node differs from layout to layout, and the layout's own bits count most.
+// sql/plain/62-backdated.sql has the same rule.
+std::uint32_t BackdatedSpace::own_start() const {
+    std::uint32_t bits = present_node(kTwitter).value_or(0);
+    if (first_sequence == 0) {
+        bits = (bits & ~layout.max_node()) | (present_node(layout).value_or(0) & layout.max_node());
+    }
+    std::uint32_t start = first_sequence;
+    for (std::uint32_t step = size() / 2; step > 0; step /= 2, bits /= 2) {
+        start += bits % 2 * step;
+    }
+    return start;
+}
 
 bool BackdatedSpace::has_spare_node(const Layout& layout) {
     // instagram_id() takes every shard. Fields that leave the bits where they are make no other layout.
@@ -141,7 +168,6 @@ bool Ledger::claim(std::int64_t id) const {
         HeapTuple row = heap_form_tuple(RelationGetDescr(table_), &value, &is_null);
         CatalogTupleInsert(table_, row);
         heap_freetuple(row);
-        last_claimed = id;
         ForceSyncCommit();  // A commit that a crash undid would free an ID that its client has seen.
     }
     UnlockDatabaseObject(RelationRelationId, table, stripe, ExclusiveLock);
@@ -149,23 +175,28 @@ bool Ledger::claim(std::int64_t id) const {
     return is_free;
 }
 
-// A free sequence that directly follows a used one, or the first beyond the field. It takes doubling steps
-// from `used` and then halving ones, so the cost is logarithmic in the distance.
-std::uint32_t Ledger::free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used) const {
-    std::uint32_t unused = space.layout.max_sequence() + 1;
-    for (std::uint32_t step = 1; used + 1 < unused; step = std::min(2 * step, unused)) {
-        const std::uint32_t middle = used + std::min(step, (unused - used) / 2);
-        (holds(space.id(time, middle)) ? used : unused) = middle;
+// A free sequence that directly follows a used one, or else `end`. It takes doubling steps from `used` and then
+// halving ones, so the cost is logarithmic in the distance.
+std::uint32_t Ledger::free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used,
+                                 std::uint32_t end) const {
+    for (std::uint32_t step = 1; used + 1 < end; step = std::min(2 * step, end)) {
+        const std::uint32_t middle = used + std::min(step, (end - used) / 2);
+        (holds(space.id(time, middle)) ? used : end) = middle;
     }
-    return unused;
+    return end;
 }
 
 std::optional<std::int64_t> Ledger::claim_next(const BackdatedSpace& space, UnixMs time) const {
     const std::optional<std::uint32_t> last = last_sequence(space, time);
-    for (std::uint32_t sequence = last && holds(last_claimed) ? *last + 1 : space.first_sequence;
-         sequence <= space.layout.max_sequence(); sequence = free_after(space, time, sequence)) {
-        if (const std::int64_t id = space.id(time, sequence); claim(id)) {
-            return id;
+    if (last && *last + 1 < space.end() && holds(last_claimed) && claim(space.id(time, *last + 1))) {
+        return space.id(time, *last + 1);
+    }
+    const std::uint32_t start = space.own_start();
+    for (const auto& [from, end] : {std::pair{start, space.end()}, std::pair{space.first_sequence, start}}) {
+        for (std::uint32_t sequence = from; sequence < end; sequence = free_after(space, time, sequence, end)) {
+            if (const std::int64_t id = space.id(time, sequence); claim(id)) {
+                return id;
+            }
         }
     }
     return std::nullopt;
@@ -173,11 +204,10 @@ std::optional<std::int64_t> Ledger::claim_next(const BackdatedSpace& space, Unix
 
 // Goes round from the last claim, so that filling every gap of a tick takes one round in all.
 std::optional<std::int64_t> Ledger::claim_any(const BackdatedSpace& space, UnixMs time) const {
-    const std::uint32_t count = space.layout.max_sequence() - space.first_sequence + 1;
     const std::uint32_t start = last_sequence(space, time).value_or(space.first_sequence);
-    for (std::uint32_t step = 0; step < count; ++step) {
+    for (std::uint32_t step = 0; step < space.size(); ++step) {
         const std::int64_t id =
-            space.id(time, space.first_sequence + (start - space.first_sequence + step) % count);
+            space.id(time, space.first_sequence + (start - space.first_sequence + step) % space.size());
         if (!holds(id) && claim(id)) {
             return id;
         }
@@ -186,33 +216,43 @@ std::optional<std::int64_t> Ledger::claim_any(const BackdatedSpace& space, UnixM
 }
 
 // With all other callers locked out, one look at the index clears every ID up to the next one that it holds.
-// The times ascend, so the ticks from one time to its ID's are full, and the next search starts at that ID.
-std::size_t Ledger::claim_many(const BackdatedSpace& space, std::span<const UnixMs> times, UnixMs horizon,
-                               std::int64_t* ids) const {
+// A tick is searched from its opening to its end, and then below its opening. The times ascend, so the ticks
+// from one time to its ID's are full, and the next search starts at that ID.
+std::size_t Ledger::claim_many(const BackdatedSpace& space, const BackdatedBatch& batch, std::int64_t* ids) const {
     const TimeRange range = space.layout.time();
-    const std::uint32_t last = space.layout.max_sequence();
-    UnixMs tick = kDistantPast;
+    const auto tick_of = [&](UnixMs time) { return range.start_of(range.tick_of(time_in_range(time, range))); };
+    const std::uint32_t own_start = space.own_start();
+    UnixMs tick = batch.not_before > range.start_of(0) ? tick_of(batch.not_before) - range.tick_ms : kDistantPast;
     std::uint32_t sequence = 0;
+    std::uint32_t end = 0;
+    std::uint32_t skipped_until = space.first_sequence;
     std::size_t made = 0;
-    for (bool has_room = true; has_room && made < times.size();) {
-        const std::size_t start = made;
-        const std::size_t end = std::min(times.size(), start + kIdsPerLock);
-        const UnixMs latest = time_in_range(times[end - 1], range);
+    for (bool has_room = true; has_room && made < batch.times.size();) {
+        const std::size_t first = made;
+        const std::size_t last = std::min(batch.times.size(), first + kIdsPerLock) - 1;
         std::int64_t free_until = -1;
         LockDatabaseObject(RelationRelationId, RelationGetRelid(index_), 0, ExclusiveLock);
-        while (made < end) {
-            if (const UnixMs own = range.start_of(range.tick_of(time_in_range(times[made], range)));
-                own > tick || sequence > last) {
-                tick = std::max(own, tick + range.tick_ms);
+        while (made <= last) {
+            if (const UnixMs own = tick_of(batch.times[made]); own > tick) {
+                tick = own;
+                sequence = skipped_until = opening(space, own_start, batch, made, tick + range.tick_ms);
+                end = space.end();
+            } else if (sequence == end && skipped_until > space.first_sequence) {
+                end = skipped_until;
+                sequence = skipped_until = space.first_sequence;
+                free_until = -1;
+            } else if (sequence == end) {
+                tick += range.tick_ms;
                 sequence = space.first_sequence;
+                end = space.end();
             }
-            has_room = tick + range.tick_ms <= horizon;
+            has_room = tick + range.tick_ms <= batch.horizon;
             if (!has_room) {
                 break;
             }
             const std::int64_t id = space.id(time_in_range(tick, range), sequence);
             if (id > free_until) {
-                const std::int64_t limit = space.id(std::max(tick, latest), last);
+                const std::int64_t limit = space.id(std::max(tick, tick_of(batch.times[last])), space.end() - 1);
                 const std::optional<std::int64_t> held = first_held(id, limit);
                 free_until = held ? *held - 1 : limit;
             }
@@ -220,11 +260,11 @@ std::size_t Ledger::claim_many(const BackdatedSpace& space, std::span<const Unix
                 ids[made++] = id;
                 ++sequence;
             } else {
-                sequence = free_after(space, tick, sequence);
+                sequence = free_after(space, tick, sequence, end);
             }
         }
-        if (made > start) {
-            insert({ids + start, made - start});
+        if (made > first) {
+            insert({ids + first, made - first});
         }
         UnlockDatabaseObject(RelationRelationId, RelationGetRelid(index_), 0, ExclusiveLock);
     }
@@ -242,9 +282,10 @@ Datum backdated_id(FunctionCallInfo fcinfo, FormatIndex format, const BackdatedS
         ereport(
             ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
             errmsg("all %u backdated IDs for %s are used up",
-                   space.layout.max_sequence() - space.first_sequence + 1, time_for_message(time)),
+                   space.size(), time_for_message(time)),
             errhint("Pass a later time, or use idgen_backfill(), which spills into the following ticks."));
     }
+    last_claimed = *id;
     ledger.close();
     return counted(format, Int64GetDatum(*id));
 }

@@ -30,7 +30,20 @@ struct BackdatedSpace {
         return {layout, node, SmallTimeId::first_backdated_counter(layout)};
     }
 
+    std::uint32_t end() const { return layout.max_sequence() + 1; }
+    std::uint32_t size() const { return end() - first_sequence; }
+
+    // The sequence at which this server starts each tick, so that it rarely meets another that backdates.
+    std::uint32_t own_start() const;
+
     std::int64_t id(UnixMs time, std::uint32_t sequence) const { return layout.make(time, node, sequence); }
+};
+
+struct BackdatedBatch {
+    std::span<const UnixMs> times;  // ascending
+    std::size_t followers;          // how many more times of the last one's tick the next batches have
+    UnixMs not_before;              // the tick that the previous batch has reached
+    UnixMs horizon;                 // no tick may end later
 };
 
 // The table idgen_backdated_ids, open for writing whatever the caller's rights.
@@ -49,16 +62,14 @@ public:
     // Adds an ID. False if it is there already.
     bool claim(std::int64_t id) const;
 
-    // Claims the ID that follows the tick's used ones, unless they reach its end.
+    // Claims the ID that follows the used ones at the server's own start, or else those at the tick's.
     std::optional<std::int64_t> claim_next(const BackdatedSpace& space, UnixMs time) const;
 
     // Claims any free ID of the tick, such as one that a rollback left among the used ones.
     std::optional<std::int64_t> claim_any(const BackdatedSpace& space, UnixMs time) const;
 
-    // Claims an ID for each of the ascending times: the first free one of its tick, or of a later tick that
-    // ends by `horizon`. Returns how many there was room for.
-    std::size_t claim_many(const BackdatedSpace& space, std::span<const UnixMs> times, UnixMs horizon,
-                           std::int64_t* ids) const;
+    // Claims a free ID for each time, in its tick or else in a later one. Returns how many there was room for.
+    std::size_t claim_many(const BackdatedSpace& space, const BackdatedBatch& batch, std::int64_t* ids) const;
 
 private:
     Ledger(Relation table, Relation index) : table_(table), index_(index) {}
@@ -66,7 +77,7 @@ private:
     std::optional<std::int64_t> first_held(std::int64_t lowest, std::int64_t highest) const;
     bool holds(std::int64_t id) const { return first_held(id, id).has_value(); }
     void insert(std::span<const std::int64_t> ids) const;
-    std::uint32_t free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used) const;
+    std::uint32_t free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used, std::uint32_t end) const;
 
     Relation table_;
     Relation index_;

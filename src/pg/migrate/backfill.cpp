@@ -70,8 +70,8 @@ bool may_execute(const char* name) {
     return may;
 }
 
-const char* backdating_function(FunctionCallInfo fcinfo, int argument) {
-    return format_argument(fcinfo, argument).family == "smalltimeid" ? "smalltimeid_at" : "snowflake_at";
+const char* backdating_function(FunctionCallInfo fcinfo) {
+    return format_argument(fcinfo, 2).family == "smalltimeid" ? "smalltimeid_at" : "snowflake_at";
 }
 
 // A role that may not backdate through the public functions may not write to the ledger through these.
@@ -99,58 +99,6 @@ void check_may_fill(FunctionCallInfo fcinfo) {
     }
 }
 
-bool claim(std::int64_t id) {
-    const Ledger ledger = Ledger::open();
-    const bool was_free = ledger.claim(id);
-    ledger.close();
-    return was_free;
-}
-
-struct Batch {
-    Datum ids;
-    std::int64_t spilled = 0;
-    std::int64_t furthest_ms = 0;
-    Column reached = std::nullopt;
-};
-
-// From `first` on, the arguments are the format, the layout, the first ID, the times, not_before and the
-// horizon.
-Batch claim_batch(FunctionCallInfo fcinfo, int first) {
-    const FormatIndex format = format_index(format_argument(fcinfo, first).name);
-    const auto layout = fixed_argument<Layout>(fcinfo, first + 1);
-    const std::int64_t first_id = id_in_range(PG_GETARG_INT64(first + 2), layout);
-    const BackdatedSpace space{layout, layout.node_of(first_id), layout.sequence_of(first_id)};
-    Datum* values = nullptr;
-    int length = 0;
-    deconstruct_array(PG_GETARG_ARRAYTYPE_P(first + 3), TIMESTAMPTZOID, sizeof(TimestampTz), FLOAT8PASSBYVAL,
-                      TYPALIGN_DOUBLE, &values, nullptr, &length);
-    const auto count = static_cast<std::size_t>(length);
-    const UnixMs not_before = time_argument(fcinfo, first + 4);
-    auto* times = static_cast<UnixMs*>(palloc(count * sizeof(UnixMs)));
-    auto* ids = static_cast<std::int64_t*>(palloc(count * sizeof(std::int64_t)));
-    for (std::size_t i = 0; i < count; ++i) {
-        times[i] = std::max(to_unix_ms(DatumGetTimestampTz(values[i])), not_before);
-    }
-
-    const Ledger ledger = Ledger::open();
-    const std::size_t made = ledger.claim_many(space, {times, count}, time_argument(fcinfo, first + 5), ids);
-    ledger.close();
-
-    Batch batch{};
-    for (std::size_t i = 0; i < made; ++i) {
-        const std::int64_t late_ms = layout.time_of(ids[i]) - to_unix_ms(DatumGetTimestampTz(values[i]));
-        batch.spilled += late_ms > 0 ? 1 : 0;
-        batch.furthest_ms = std::max(batch.furthest_ms, late_ms);
-        values[i] = counted(format, Int64GetDatum(ids[i]));
-    }
-    if (made > 0) {
-        batch.reached = time_datum(layout.time_of(ids[made - 1]));
-    }
-    batch.ids = PointerGetDatum(construct_array(values, static_cast<int>(made), INT8OID, sizeof(int64),
-                                                FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
-    return batch;
-}
-
 }  // namespace
 
 IDGEN_FUNCTION(backfill_space) {
@@ -168,30 +116,57 @@ IDGEN_FUNCTION(backfill_space) {
 IDGEN_FUNCTION(backfill_claim_for) {
     check_may_fill(fcinfo);
     // It is called for each row, and a query's rights are checked once.
-    if (const char* function = backdating_function(fcinfo, 2); fcinfo->flinfo->fn_extra != function) {
+    if (const char* function = backdating_function(fcinfo); fcinfo->flinfo->fn_extra != function) {
         check_may_backdate(function);
         fcinfo->flinfo->fn_extra = const_cast<char*>(function);
     }
-    PG_RETURN_BOOL(claim(PG_GETARG_INT64(3)));
+    const Ledger ledger = Ledger::open();
+    const bool was_free = ledger.claim(PG_GETARG_INT64(3));
+    ledger.close();
+    PG_RETURN_BOOL(was_free);
 }
 
+// After the table and the column come the format, the layout, the first ID, the times, not_before, the horizon
+// and, but for the catalog of 1.1, how many rows of the last time's tick are still to come.
 IDGEN_FUNCTION(backfill_ids_for) {
     check_may_fill(fcinfo);
-    check_may_backdate(backdating_function(fcinfo, 2));
-    const Batch batch = claim_batch(fcinfo, 2);
-    return row_datum(
-        fcinfo, {batch.ids, Int64GetDatum(batch.spilled), Int64GetDatum(batch.furthest_ms), batch.reached});
-}
+    check_may_backdate(backdating_function(fcinfo));
+    const FormatIndex format = format_index(format_argument(fcinfo, 2).name);
+    const auto layout = fixed_argument<Layout>(fcinfo, 3);
+    const std::int64_t first_id = id_in_range(PG_GETARG_INT64(4), layout);
+    const BackdatedSpace space{layout, layout.node_of(first_id), layout.sequence_of(first_id)};
+    Datum* values = nullptr;
+    int length = 0;
+    deconstruct_array(PG_GETARG_ARRAYTYPE_P(5), TIMESTAMPTZOID, sizeof(TimestampTz), FLOAT8PASSBYVAL,
+                      TYPALIGN_DOUBLE, &values, nullptr, &length);
+    const auto count = static_cast<std::size_t>(length);
+    auto* times = static_cast<UnixMs*>(palloc(count * sizeof(UnixMs)));
+    auto* ids = static_cast<std::int64_t*>(palloc(count * sizeof(std::int64_t)));
+    for (std::size_t i = 0; i < count; ++i) {
+        times[i] = to_unix_ms(DatumGetTimestampTz(values[i]));
+    }
+    const BackdatedBatch batch{
+        .times = {times, count},
+        .followers = PG_NARGS() > 8 ? field_in_range("count", PG_GETARG_INT64(8), 0, PG_INT32_MAX) : 0,
+        .not_before = time_argument(fcinfo, 6),
+        .horizon = time_argument(fcinfo, 7)};
 
-// The catalog of 1.0 calls these two, which are not told the table.
-IDGEN_FUNCTION(backfill_claim) {
-    check_may_backdate(may_execute("smalltimeid_at") ? "smalltimeid_at" : "snowflake_at");
-    PG_RETURN_BOOL(claim(PG_GETARG_INT64(0)));
-}
+    const Ledger ledger = Ledger::open();
+    const std::size_t made = ledger.claim_many(space, batch, ids);
+    ledger.close();
 
-IDGEN_FUNCTION(backfill_ids) {
-    check_may_backdate(backdating_function(fcinfo, 0));
-    return claim_batch(fcinfo, 0).ids;
+    std::int64_t spilled = 0;
+    std::int64_t furthest_ms = 0;
+    for (std::size_t i = 0; i < made; ++i) {
+        const std::int64_t late_ms = layout.time_of(ids[i]) - times[i];
+        spilled += late_ms > 0 ? 1 : 0;
+        furthest_ms = std::max(furthest_ms, late_ms);
+        values[i] = counted(format, Int64GetDatum(ids[i]));
+    }
+    const ArrayType* array = construct_array(values, static_cast<int>(made), INT8OID, sizeof(int64),
+                                             FLOAT8PASSBYVAL, TYPALIGN_DOUBLE);
+    return row_datum(fcinfo, {PointerGetDatum(array), Int64GetDatum(spilled), Int64GetDatum(furthest_ms),
+                              made > 0 ? Column{time_datum(layout.time_of(ids[made - 1]))} : std::nullopt});
 }
 
 }  // namespace idgen::pg

@@ -1,5 +1,9 @@
 // Cuts the rows that idgen_backfill has listed into batches.
+#include <algorithm>
+#include <span>
+
 #include "pg/boundary/datum.hpp"
+#include "pg/boundary/errors.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>
@@ -12,32 +16,73 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-constexpr std::array<Oid, 3> kColumnTypes{OIDOID, TIDOID, TIMESTAMPTZOID};
+constexpr std::size_t kRowsPerFetch = 1000;
+// A tick that goes on for this many rows after a batch is reported as endless.
+constexpr std::size_t kLookAhead = 65536;
 
-// One column of the rows that SPI has just fetched.
-Datum column_array(int number, Oid type) {
-    if (SPI_gettypeid(SPI_tuptable->tupdesc, number) != type) {
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("a listing must give an oid, a tid and a timestamptz"));
+struct Row {
+    Oid member;
+    ItemPointerData place;
+    TimestampTz time;
+};
+
+// Appends the listing's next rows, and returns how many there were.
+std::size_t fetch(Portal listing, Row* rows) {
+    SPI_cursor_fetch(listing, true, kRowsPerFetch);
+    TupleDesc type = SPI_tuptable->tupdesc;
+    for (std::size_t i = 0; i < SPI_processed; ++i) {
+        const auto column = [&](int number, Oid expected) {
+            bool is_null = true;
+            const Datum value = number <= type->natts && TupleDescAttr(type, number - 1)->atttypid == expected
+                                    ? heap_getattr(SPI_tuptable->vals[i], number, type, &is_null)
+                                    : 0;
+            if (is_null) {
+                ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                        errmsg("a listing must give an oid, a tid and a timestamptz"));
+            }
+            return value;
+        };
+        rows[i] = {DatumGetObjectId(column(1, OIDOID)), fixed_value<ItemPointerData>(column(2, TIDOID)),
+                   DatumGetTimestampTz(column(3, TIMESTAMPTZOID))};
     }
+    SPI_freetuptable(SPI_tuptable);
+    return SPI_processed;
+}
+
+template <class Field>
+Datum array_of(std::span<const Row> rows, Oid type, Field field) {
     ArrayBuildState* array = initArrayResult(type, CurrentMemoryContext, false);
-    for (uint64 row = 0; row < SPI_processed; ++row) {
-        bool is_null = false;
-        const Datum value = heap_getattr(SPI_tuptable->vals[row], number, SPI_tuptable->tupdesc, &is_null);
-        accumArrayResult(array, value, is_null, type, CurrentMemoryContext);
+    for (const Row& row : rows) {
+        accumArrayResult(array, field(row), false, type, CurrentMemoryContext);
     }
     return makeArrayResult(array, CurrentMemoryContext);
 }
 
+void put_batch(ReturnSetInfo* result, std::span<const Row> rows, std::size_t followers) {
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "backfill batch", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext before = MemoryContextSwitchTo(scratch);
+    std::array<Datum, 4> values{
+        array_of(rows, OIDOID, [](const Row& row) { return ObjectIdGetDatum(row.member); }),
+        array_of(rows, TIDOID, [](const Row& row) { return PointerGetDatum(&row.place); }),
+        array_of(rows, TIMESTAMPTZOID, [](const Row& row) { return TimestampTzGetDatum(row.time); }),
+        Int64GetDatum(followers < kLookAhead ? static_cast<int64>(followers) : PG_INT32_MAX)};
+    std::array<bool, 4> nulls{};
+    tuplestore_putvalues(result->setResult, result->setDesc, values.data(), nulls.data());
+    MemoryContextSwitchTo(before);
+    MemoryContextDelete(scratch);
+}
+
 }  // namespace
 
-// The listing runs with the caller's rights.
+// The listing runs with the caller's rights. The catalog of 1.1 passes no tick, and takes three columns.
 IDGEN_FUNCTION(backfill_batches) {
     auto* result = reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
-    if (result == nullptr || (result->allowedModes & SFRM_Materialize) == 0 || PG_GETARG_INT64(3) < 1) {
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("cannot make batches here, or of this size"));
+    if (result == nullptr || (result->allowedModes & SFRM_Materialize) == 0) {
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot make batches here"));
     }
+    const std::size_t batch_size = field_in_range("batch size", PG_GETARG_INT64(3), 1, 10'000'000);
+    const UnixMs tick_ms = PG_NARGS() > 4 ? field_in_range("tick", PG_GETARG_INT32(4), 1, 1000) : 1;
     MemoryContext before = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
     result->returnMode = SFRM_Materialize;
     result->setDesc = result_type(fcinfo);
@@ -51,19 +96,23 @@ IDGEN_FUNCTION(backfill_batches) {
     Portal listing =
         SPI_cursor_open_with_args(nullptr, text_to_cstring(PG_GETARG_TEXT_PP(0)), 2, types.data(),
                                   bounds.data(), nullptr, false, CURSOR_OPT_NO_SCROLL);
-    MemoryContext scratch =
-        AllocSetContextCreate(CurrentMemoryContext, "backfill batch", ALLOCSET_DEFAULT_SIZES);
-    while (SPI_cursor_fetch(listing, true, PG_GETARG_INT64(3)), SPI_processed > 0) {
-        before = MemoryContextSwitchTo(scratch);
-        std::array<Datum, kColumnTypes.size()> arrays{};
-        std::array<bool, kColumnTypes.size()> nulls{};
-        for (std::size_t i = 0; i < arrays.size(); ++i) {
-            arrays[i] = column_array(static_cast<int>(i) + 1, kColumnTypes[i]);
+    auto* rows = static_cast<Row*>(palloc((batch_size + kLookAhead + kRowsPerFetch) * sizeof(Row)));
+    std::size_t held = 0;
+    const auto is_in_last_tick = [&](const Row& row) {
+        return to_unix_ms(row.time) / tick_ms == to_unix_ms(rows[batch_size - 1].time) / tick_ms;
+    };
+    for (bool has_more = true; has_more || held > 0;) {
+        if (has_more &&
+            (held < batch_size || (held < batch_size + kLookAhead && is_in_last_tick(rows[held - 1])))) {
+            const std::size_t fetched = fetch(listing, rows + held);
+            held += fetched;
+            has_more = fetched > 0;
+        } else {
+            Row* const rest = rows + std::min(held, batch_size);
+            const Row* const next_tick = std::partition_point(rest, rows + held, is_in_last_tick);
+            put_batch(result, {rows, rest}, static_cast<std::size_t>(next_tick - rest));
+            held = static_cast<std::size_t>(std::copy(rest, rows + held, rows) - rows);
         }
-        tuplestore_putvalues(result->setResult, result->setDesc, arrays.data(), nulls.data());
-        MemoryContextSwitchTo(before);
-        MemoryContextReset(scratch);
-        SPI_freetuptable(SPI_tuptable);
     }
     SPI_cursor_close(listing);
     SPI_finish();

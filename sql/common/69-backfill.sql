@@ -2,11 +2,11 @@
 
 -- For layouts in which live IDs can be anywhere. Waits for the transactions that are writing to the table now. After
 -- that, every ID that its default made before the returned time is committed, and can be seen and avoided.
-CREATE FUNCTION idgen_internal_backfill_horizon(relation regclass) RETURNS timestamptz
+CREATE FUNCTION idgen_internal.backfill_horizon(relation regclass) RETURNS timestamptz
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
-    members oid[] := ARRAY(SELECT @extschema@.idgen_internal_table_tree(relation));
+    members oid[] := ARRAY(SELECT idgen_internal.table_tree(relation));
     horizon timestamptz;
     writers text[];
     is_prepared boolean;
@@ -25,20 +25,17 @@ BEGIN
         END LOOP;
     END LOOP;
     RETURN horizon;
-END $$;
-COMMENT ON FUNCTION idgen_internal_backfill_horizon(regclass) IS
-    'internal: waits until the IDs that a table got before now are committed';
-
-CREATE TYPE idgen_internal.backfill_job AS (relation regclass, id_column name, format text, caller_path text,
-    layout snowflake_layout, first_id bigint, mask bigint, is_reserved boolean, has_triggers boolean, locking text, filling text);
+END $function$;
+COMMENT ON FUNCTION idgen_internal.backfill_horizon(regclass) IS
+    'waits until the IDs that a table got before now are committed';
 
 -- A batch never waits for a row with others in hand, which could deadlock the application. Locking its rows first costs
 -- a quarter more, so until `is_contended` it goes without, and starts over if it meets a lock.
 CREATE FUNCTION idgen_internal.backfill_batch(job idgen_internal.backfill_job, members oid[], places tid[], times timestamptz[],
-    not_before timestamptz, horizon timestamptz, INOUT is_contended boolean,
+    followers bigint, not_before timestamptz, horizon timestamptz, INOUT is_contended boolean,
     OUT filled bigint, OUT spilled bigint, OUT furthest_ms bigint, OUT reached timestamptz, OUT is_at_horizon boolean)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     caller_timeout CONSTANT text := current_setting('lock_timeout');
     rests text[];
@@ -52,7 +49,7 @@ BEGIN
                 EXECUTE job.locking INTO members, places, times, rests USING members, places, times;
             END IF;
             SELECT * INTO ids, spilled, furthest_ms, reached FROM idgen_internal.backfill_ids(
-                job.relation, job.id_column, job.format, job.layout, job.first_id, times, not_before, horizon);
+                job.relation, job.id_column, job.format, job.layout, job.first_id, times, not_before, horizon, followers);
             is_at_horizon := coalesce(cardinality(ids) < cardinality(times), false);
 
             PERFORM set_config('lock_timeout', CASE WHEN is_contended THEN caller_timeout ELSE '1ms' END, true);
@@ -77,33 +74,33 @@ BEGIN
         RAISE triggered_data_change_violation USING
             MESSAGE = format('a trigger on table %s changes other columns of the rows that get an ID', job.relation),
             DETAIL = format('The batch was rolled back. The triggers that run before a row is written are: %s.', (
-                SELECT string_agg(DISTINCT quote_ident(g.tgname), ', ') FROM @extschema@.idgen_internal_table_tree(job.relation) t
+                SELECT string_agg(DISTINCT quote_ident(g.tgname), ', ') FROM idgen_internal.table_tree(job.relation) t
                 JOIN pg_trigger g ON g.tgrelid = t AND g.tgtype & 3 = 3)),
             HINT = 'Disable the trigger meanwhile, or give it a WHEN condition that leaves out updates of the new column.';
     END IF;
-END $$;
-COMMENT ON FUNCTION idgen_internal.backfill_batch(idgen_internal.backfill_job, oid[], tid[], timestamptz[], timestamptz, timestamptz, boolean) IS
+END $function$;
+COMMENT ON FUNCTION idgen_internal.backfill_batch(idgen_internal.backfill_job, oid[], tid[], timestamptz[], bigint, timestamptz, timestamptz, boolean) IS
     'fills one batch of a backfill';
 
 -- A procedure that commits can have no SET clause, so each transaction sets the search_path for itself.
-CREATE PROCEDURE idgen_internal_backfill_commit()
+CREATE PROCEDURE idgen_internal.backfill_commit()
     LANGUAGE plpgsql
-AS $$
+AS $function$
 BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     SET LOCAL search_path = pg_catalog, pg_temp;
-END $$;
-COMMENT ON PROCEDURE idgen_internal_backfill_commit() IS 'internal: starts the next transaction of a backfill';
+END $function$;
+COMMENT ON PROCEDURE idgen_internal.backfill_commit() IS 'starts the next transaction of a backfill';
 
 -- A pass lists the rows without an ID and fills them. Rows that it misses, because others changed or locked them, are
 -- left to the next. Once they are few, or have slipped away three times, a pass locks them as it lists them. All
 -- that is done shows in the table itself, so an interrupted call needs nothing but to be repeated.
 CREATE PROCEDURE idgen_internal.backfill(job idgen_internal.backfill_job, instant text, batch_size bigint)
     LANGUAGE plpgsql
-AS $$
+AS $function$
 DECLARE
-    survey record := @extschema@.idgen_internal_backfill_survey(job.relation, job.id_column, instant, job.format);
+    survey record := idgen_internal.backfill_survey(job.relation, job.id_column, instant, job.format);
     batch record;
     outcome record;
     horizon timestamptz := 'infinity';
@@ -123,9 +120,9 @@ BEGIN
         PERFORM idgen_internal.warn_if_record_is_published();
     END IF;
     WHILE missed > 0 LOOP
-        CALL @extschema@.idgen_internal_backfill_commit();
+        CALL idgen_internal.backfill_commit();
         IF NOT job.is_reserved THEN
-            horizon := @extschema@.idgen_internal_backfill_horizon(job.relation);
+            horizon := idgen_internal.backfill_horizon(job.relation);
         END IF;
         -- The table's own IDs must not be given again, however they got there.
         IF job.layout IS NOT NULL AND (attempts = 0 OR NOT job.is_reserved) THEN
@@ -137,12 +134,14 @@ BEGIN
         not_before := '-infinity';
         is_at_horizon := false;
         FOR batch IN SELECT * FROM idgen_internal.backfill_batches(
-            @extschema@.idgen_internal_backfill_listing(job.relation, job.id_column, instant, locks),
-            survey.earliest, survey.latest, batch_size)
+            idgen_internal.backfill_listing(job.relation, job.id_column, instant, locks),
+            survey.earliest, survey.latest, batch_size, (SELECT CASE WHEN layout IS NULL THEN 1 ELSE tick_ms END
+                                                         FROM @extschema@.idgen_describe_format(job.format)))
         LOOP
-            outcome := idgen_internal.backfill_batch(job, batch.members, batch.places, batch.times, not_before, horizon, is_contended);
+            outcome := idgen_internal.backfill_batch(job, batch.members, batch.places, batch.times, batch.followers,
+                                                     not_before, horizon, is_contended);
             IF NOT locks THEN
-                CALL @extschema@.idgen_internal_backfill_commit();
+                CALL idgen_internal.backfill_commit();
             END IF;
             filled := filled + outcome.filled;
             missed := missed + cardinality(batch.places) - outcome.filled;
@@ -170,7 +169,7 @@ BEGIN
         locks := NOT is_at_horizon AND (missed <= batch_size OR attempts >= 3);
     END LOOP;
 
-    CALL @extschema@.idgen_internal_backfill_commit();
+    CALL idgen_internal.backfill_commit();
     IF spilled > 0 THEN
         RAISE NOTICE '% rows spilled into later milliseconds, by at most % ms, because their own were full', spilled, furthest_ms;
     END IF;
@@ -179,43 +178,43 @@ BEGIN
         RAISE WARNING '% rows that were written meanwhile have no ID', missed
             USING HINT = 'Give the column a default, and call idgen_backfill() again.';
     END IF;
-END $$;
+END $function$;
 COMMENT ON PROCEDURE idgen_internal.backfill(idgen_internal.backfill_job, text, bigint) IS 'the passes of a backfill';
 
 -- It takes the column as text for the reason given at idgen_adopt.
 CREATE PROCEDURE idgen_backfill(relation regclass, id_column text, time_column name, format text,
     batch_size bigint DEFAULT 10000, time_zone text DEFAULT 'UTC', shard bigint DEFAULT NULL, prefix text DEFAULT NULL)
     LANGUAGE plpgsql
-AS $$
+AS $function$
 DECLARE
     caller_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
     instant pg_catalog.text;
     job idgen_internal.backfill_job;
 BEGIN
-    CALL @extschema@.idgen_internal_backfill_commit();
+    CALL idgen_internal.backfill_commit();
     PERFORM idgen_internal.check_may_execute('@extschema@.idgen_backfill(regclass, name, name, text, bigint, text)');
     IF num_nulls(relation, id_column, time_column, format, batch_size, time_zone) > 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'no argument of idgen_backfill() may be null';
     ELSIF batch_size NOT BETWEEN 1 AND 10000000 THEN
         RAISE invalid_parameter_value USING MESSAGE = format('batch size %s is outside the range 1 to 10000000', batch_size);
     END IF;
-    PERFORM @extschema@.idgen_internal_backfill_check(relation, id_column, format);
-    instant := @extschema@.idgen_internal_backfill_instant(relation, time_column, time_zone);
+    PERFORM idgen_internal.backfill_check(relation, id_column, format);
+    instant := idgen_internal.backfill_instant(relation, time_column, time_zone);
     SELECT relation, id_column, format, caller_path, g.layout, g.first_id, g.mask, g.is_reserved, s.* INTO job
     FROM idgen_internal.backfill_generator(relation, id_column, format, shard, prefix, caller_path) g,
         idgen_internal.backfill_statements(relation, id_column, instant, g.ids) s;
     CALL idgen_internal.backfill(job, instant, batch_size);
     COMMIT;
-END $$;
+END $function$;
 COMMENT ON PROCEDURE idgen_backfill(regclass, text, name, text, bigint, text, bigint, text) IS
     'gives the rows that have no ID one that carries their own time; commits in batches, and resumes when called again';
 
 CREATE PROCEDURE idgen_backfill(relation regclass, id_column name, time_column name, format text,
     batch_size bigint DEFAULT 10000, time_zone text DEFAULT 'UTC')
     LANGUAGE plpgsql
-AS $$
+AS $function$
 BEGIN
     CALL @extschema@.idgen_backfill(relation, id_column, time_column, format, batch_size, time_zone, NULL, NULL);
-END $$;
+END $function$;
 COMMENT ON PROCEDURE idgen_backfill(regclass, name, name, text, bigint, text) IS
     'gives the rows that have no ID one that carries their own time; commits in batches, and resumes when called again';

@@ -11,9 +11,9 @@ CREATE TYPE idgen_internal.key_source AS (relation regclass, column_name name, m
 -- (now_millis - our_epoch) << 23 | shard_id << 10 | seq_id. Each is NULL unless it is a number, a variable that is set
 -- once, or a parameter that the column's default gives a number for. The function may do more than this sees, so
 -- idgen_internal.adopt_function checks both against its IDs.
-CREATE FUNCTION idgen_internal_adopt_instagram(function_id oid, arguments text, OUT epoch bigint, OUT shard bigint)
+CREATE FUNCTION idgen_internal.adopt_instagram(function_id oid, arguments text, OUT epoch bigint, OUT shard bigint)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
-AS $$
+AS $function$
     WITH source AS (
         SELECT regexp_replace(lower(prosrc), '--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/', ' ', 'g') AS code,
                ARRAY(SELECT n.name FROM unnest(proargnames, proargmodes) n(name, mode) WHERE n.mode IS DISTINCT FROM 'o')
@@ -36,38 +36,36 @@ AS $$
     )
     SELECT min(number) FILTER (WHERE field = 'epoch'), min(number) FILTER (WHERE field = 'shard')
     FROM term, CAST(substring(value FROM '^\s*[('']?(\d{1,18})[)'']?(?:::\w+)?\s*$') AS bigint) number
-$$;
-COMMENT ON FUNCTION idgen_internal_adopt_instagram(oid, text) IS
-    'internal: the epoch and the shard of an Instagram function';
+$function$;
+COMMENT ON FUNCTION idgen_internal.adopt_instagram(oid, text) IS
+    'the epoch and the shard of an Instagram function';
 
--- A format's generator is F_nextval, F_id or F. It is given the layout unless that is the family's own.
-CREATE FUNCTION idgen_internal_adopt_generator(format text, shard bigint, OUT function_id regprocedure, OUT call text)
+-- The first of the family's generators that takes the shard, or the layout unless that is the family's own, or else nothing.
+-- Where there is a choice, the name starts with idgen_, which no ORM takes for a sequence's, and a layout is text, which the
+-- plain-SQL edition reads only once.
+CREATE FUNCTION idgen_internal.adopt_generator(format text, shard bigint, OUT function_id regprocedure, OUT call text)
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT p.oid, format('%s.%I(%s)', p.pronamespace::regnamespace, p.proname, a.argument)
-    FROM @extschema@.idgen_describe_format(format) f,
-        LATERAL (SELECT 'bigint'::regtype, format('(%s)::bigint', shard) WHERE shard IS NOT NULL
-                 UNION ALL
-                 SELECT pg_typeof(f.layout), format('%L::%s', f.layout, pg_typeof(f.layout))
-                 WHERE shard IS NULL AND f.name <> f.family
-                 UNION ALL
-                 SELECT NULL, '' WHERE shard IS NULL AND f.name = f.family) a(type, argument)
-        JOIN pg_proc p ON p.pronargs = num_nonnulls(a.type) AND p.proargtypes[0] IS NOT DISTINCT FROM a.type::oid
-        JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (p.tableoid, p.oid, 'e')
-        JOIN pg_extension e ON e.oid = d.refobjid AND e.extname = 'idgen'
-    WHERE p.proname IN (f.family || '_nextval', f.family || '_id', f.family)
-$$;
-COMMENT ON FUNCTION idgen_internal_adopt_generator(text, bigint) IS 'internal: the call that generates a 64-bit format';
+AS $function$
+    SELECT p.oid, format('%s.%I(%s)', p.pronamespace::regnamespace, p.proname, CASE
+        WHEN shard IS NOT NULL THEN format('(%s)::bigint', shard)
+        WHEN f.name <> f.family THEN format('%L::%s', f.layout, p.proargtypes[0]::regtype) END)
+    FROM @extschema@.idgen_describe_format(format) f JOIN idgen_internal.generators() g ON g.format = f.family
+    JOIN pg_proc p ON p.oid = g.function_id AND p.pronamespace = '@extschema@'::regnamespace
+    WHERE CASE WHEN shard IS NOT NULL THEN p.pronargs = 1 AND p.proargnames[1] = 'shard'
+               WHEN f.name <> f.family THEN p.proargnames[1] = 'layout' ELSE p.pronargs = 0 END
+    ORDER BY p.proname ^@ 'idgen_' DESC, p.proargtypes[0] = 'text'::regtype DESC LIMIT 1
+$function$;
+COMMENT ON FUNCTION idgen_internal.adopt_generator(text, bigint) IS 'the call that generates a 64-bit format';
 
 -- For a default that is someone else's function. Unless it is pgEdge's, its source or the caller propose a layout and a
 -- shard, and the IDs that it gives must bear them out. If it cannot be called, the newest keys must bear out the shard.
 CREATE FUNCTION idgen_internal.adopt_function(relation regclass, id_column name, format text, shard bigint,
-    caller_path text, OUT kind text, OUT layout snowflake_layout, OUT node bigint)
+    caller_path text, OUT kind text, OUT layout @extschema@.snowflake_layout, OUT node bigint)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     old_default record := idgen_internal.default_generator(relation, id_column);
-    instagram record := @extschema@.idgen_internal_adopt_instagram(old_default.function_id,
+    instagram record := idgen_internal.adopt_instagram(old_default.function_id,
                                                                    array_to_string(old_default.arguments, ', ', ''));
     refusal CONSTANT text := format('cannot take over the default of column %I of table %s', id_column, relation);
     is_known boolean := true;
@@ -119,16 +117,24 @@ BEGIN
                 ELSE 'Its source shows ' || coalesce('shard ' || node, 'no constant shard') END, nodes),
             HINT = format('Pass the shard for all new IDs, as in shard => %s.', coalesce(nodes[1], node, 0));
     END IF;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt_function(regclass, name, text, bigint, text) IS
     'the layout and the node of the IDs that another generator makes';
+
+CREATE FUNCTION idgen_internal.makes_random_uuids(function_id regprocedure) RETURNS boolean
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $function$
+    SELECT EXISTS (SELECT FROM pg_proc JOIN pg_language l ON l.oid = prolang WHERE pg_proc.oid = function_id
+                   AND lanname IN ('internal', 'c') AND prosrc IN ('gen_random_uuid', 'uuid_generate_v4', 'pg_random_uuid'))
+$function$;
+COMMENT ON FUNCTION idgen_internal.makes_random_uuids(regprocedure) IS 'whether this is PostgreSQL''s, uuid-ossp''s or pgcrypto''s UUIDv4';
 
 -- A column that holds time-ordered IDs already keeps their layout, and the format 'snowflake' stands for "whichever
 -- that is".
 CREATE FUNCTION idgen_internal.adopt_source(relation regclass, id_column name, member regclass, format text,
     shard bigint, caller_path text) RETURNS idgen_internal.key_source
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     old_default record := idgen_internal.default_generator(member, id_column);
     source idgen_internal.key_source := ROW(relation, id_column, member, old_default.kind, NULL, NULL, NULL, NULL, NULL);
@@ -139,10 +145,7 @@ BEGIN
         chosen := old_default.format;
     ELSIF idgen_internal.column_type(member, id_column) = 'uuid'::regtype THEN
         chosen := 'uuid_v7';
-        IF old_default.format = 'uuid_v4' OR EXISTS (
-            SELECT FROM pg_proc WHERE oid = old_default.function_id AND probin IS NOT NULL
-               AND prosrc IN ('uuid_generate_v4', 'pg_random_uuid'))
-        THEN
+        IF idgen_internal.makes_random_uuids(old_default.function_id) THEN
             source.kind := 'random';
         ELSIF old_default.kind <> 'none' THEN
             RAISE object_not_in_prerequisite_state USING
@@ -155,7 +158,7 @@ BEGIN
         FROM idgen_internal.adopt_function(member, id_column, format, shard, caller_path) f;
     END IF;
 
-    source.layout := (@extschema@.idgen_describe_format(chosen)).layout;
+    SELECT f.layout INTO source.layout FROM @extschema@.idgen_describe_format(chosen) f;
     IF idgen_internal.format_name(chosen) <> idgen_internal.format_name(format) AND (format <> 'snowflake'
         OR source.kind = 'idgen' AND chosen NOT IN ('pgedge', 'uuid_v7') AND old_default.shard IS NULL)
         AND (source.kind, format) <> ('instagram', 'instagram')
@@ -176,7 +179,7 @@ BEGIN
         shard := source.old_node;
     END IF;
     SELECT g.function_id, CASE shift WHEN 0 THEN g.call ELSE format('(%s + ''%s''::bigint * 8388608)', g.call, shift) END
-    INTO source.generator, source.call FROM @extschema@.idgen_internal_adopt_generator(chosen, shard) g;
+    INTO source.generator, source.call FROM idgen_internal.adopt_generator(chosen, shard) g;
     IF source.generator IS NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = format('idgen_adopt() takes no shard for format %s', chosen),
             HINT = 'Only instagram takes one. The other formats follow the settings of the server.';
@@ -191,14 +194,14 @@ BEGIN
         JOIN pg_class c ON c.oid = d.used AND c.relkind = 'S'
     WHERE (a.attrelid, a.attname) = (member, id_column);
     RETURN source;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt_source(regclass, name, regclass, text, bigint, text) IS
     'what feeds a key, and the generator that replaces it';
 
 -- Every later ID of the generator is at least the result. A dry run in a read-only transaction goes by the clock.
 CREATE FUNCTION idgen_internal.adopt_cut_over(source idgen_internal.key_source) RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     layout CONSTANT @extschema@.snowflake_layout := source.layout;
     old_node CONSTANT bigint := coalesce(source.old_node,
@@ -214,14 +217,17 @@ BEGIN
     EXECUTE 'SELECT ' || source.call INTO id;
 
     node := (@extschema@.snowflake_parse(id, layout)).node_id;
-    IF old_node <> node THEN
+    -- Node 0 is nobody's choice, and the automatic node is a better one.
+    IF old_node <> (CASE WHEN source.kind <> 'instagram' AND (@extschema@.idgen_node(layout)).source = 'automatic' THEN 0 ELSE node END) THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('this server is node %s for %s but node %s for idgen', old_node,
-                             CASE source.kind WHEN 'pgedge' THEN 'pgEdge' ELSE 'the old default' END, node),
+            MESSAGE = format('this server is node %s for %s but %s for idgen', old_node,
+                CASE source.kind WHEN 'pgedge' THEN 'pgEdge' ELSE 'the old default' END,
+                CASE (@extschema@.idgen_node(layout)).source WHEN 'automatic' THEN 'has an automatic node' ELSE 'node ' || node END),
             DETAIL = 'Its IDs could equal those of another server.',
-            HINT = format('Set idgen.node_id to %s, and likewise on the other servers.', old_node);
+            HINT = format('Set idgen.node_id to %1$s, or in the plain-SQL edition call idgen_set_node(%1$s). '
+                          'Do likewise on the other servers.', old_node);
     END IF;
     RETURN @extschema@.snowflake_from_timestamp(@extschema@.snowflake_timestamp(id, layout), layout);
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt_cut_over(idgen_internal.key_source) IS
     'tries a generator, and gives the boundary between old keys and its IDs';

@@ -1,8 +1,17 @@
--- idgen_adopt and idgen_adopt_all: the plan, and the functions that carry it out.
+-- idgen_adopt: the plan, and the functions that carry it out.
+
+-- format_name() would also turn "twitter" into "snowflake", which here stands for any layout that a key has already.
+CREATE FUNCTION idgen_internal.adopt_format(format text) RETURNS text
+    LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp
+AS $function$
+    SELECT CASE WHEN name = 'snowflake' AND lower(format COLLATE "C") !~ 'snowflake' THEN 'twitter' ELSE name END
+    FROM idgen_internal.format_name(format) name
+$function$;
+COMMENT ON FUNCTION idgen_internal.adopt_format(text) IS 'one spelling for a format that is passed to an adopt, or an error';
 
 CREATE FUNCTION idgen_internal.adopt_check(relation regclass, id_column name, format text) RETURNS void
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     title CONSTANT text := format('column %I of table %s', id_column, relation);
     wanted record := (SELECT f FROM @extschema@.idgen_describe_format(format) f);
@@ -18,10 +27,13 @@ BEGIN
             MESSAGE = format('format %s does not fit a %s', format,
                              CASE key_type WHEN 'uuid'::regtype THEN 'uuid key, which is adopted to uuid_v7' ELSE 'bigint column' END),
             HINT = 'Add a new column, and fill it with idgen_backfill().';
+    ELSIF (SELECT generation FROM idgen_internal.format_traits(format)) = 'never' THEN
+        RAISE feature_not_supported USING MESSAGE = format('IDs of format %s can be read, but not generated', format),
+            HINT = 'Choose another format.';
     ELSIF (SELECT attinhcount > 0 FROM pg_attribute WHERE (attrelid, attname) = (relation, id_column)) THEN
         RAISE wrong_object_type USING MESSAGE = format('%s is inherited', title), HINT = 'Adopt it in the parent table.';
     END IF;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt_check(regclass, name, text) IS 'an error unless a column can take a format';
 
 -- Raises an error unless the caller owns all that changes. A foreign key is created anew when a column at either end is
@@ -29,9 +41,9 @@ COMMENT ON FUNCTION idgen_internal.adopt_check(regclass, name, text) IS 'an erro
 -- tables, so those come first.
 CREATE FUNCTION idgen_internal.adopt_locks(keys idgen_internal.table_column[]) RETURNS regclass[]
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
-    key_tables CONSTANT regclass[] := ARRAY(SELECT @extschema@.idgen_internal_table_tree(k.relation) FROM unnest(keys) k);
+    key_tables CONSTANT regclass[] := ARRAY(SELECT idgen_internal.table_tree(k.relation) FROM unnest(keys) k);
     changed CONSTANT regclass[] := key_tables || ARRAY(SELECT attrelid::regclass FROM idgen_internal.narrow_columns(keys));
     foreign_owned text;
 BEGIN
@@ -51,14 +63,14 @@ BEGIN
             UNION SELECT t FROM idgen_internal.column_parts(keys) JOIN pg_constraint c ON (classid, objid) = (c.tableoid, c.oid),
                 unnest(ARRAY[c.conrelid, c.confrelid]) t WHERE c.contype = 'f' AND has_table_privilege(t, 'UPDATE, DELETE, TRUNCATE'))
         ORDER BY relkind NOT IN ('v', 'm'), relispartition, oid = ANY (key_tables), oid DESC);
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt_locks(idgen_internal.table_column[]) IS 'the relations that adopting some keys locks';
 
 -- `online_locks` is NULL for a plain rewrite.
 CREATE FUNCTION idgen_internal.adopt_statements(keys idgen_internal.table_column[], sources idgen_internal.key_source[],
     online_locks regclass[]) RETURNS text[]
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+AS $function$
     WITH narrow AS (
         SELECT attrelid::regclass::text AS relation, string_agg(quote_ident(attname), ', ' ORDER BY attnum) AS columns,
                string_agg(format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum) AS changes
@@ -66,7 +78,7 @@ AS $$
     ), source AS (
         SELECT s.*, root.call AS root_call, bool_or(s.kind <> 'idgen') OVER (PARTITION BY s.relation, s.column_name) AS changes
         FROM unnest(sources) s JOIN unnest(sources) root ON (root.member, root.column_name) = (s.relation, s.column_name)
-    ), around AS (
+    ), around AS MATERIALIZED (
         SELECT removals || ARRAY(
                    SELECT format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', member, column_name) FROM source
                    WHERE kind = 'identity' AND old_sequence IS NOT NULL ORDER BY 1) AS before,
@@ -75,7 +87,7 @@ AS $$
                                    CASE WHEN member <> relation THEN 'ONLY ' END, member, column_name, call)
                      FROM source WHERE changes AND (member = relation OR kind IN ('instagram', 'idgen') AND call <> root_call)
                      ORDER BY member <> relation, 1) || restorations AS after
-        FROM idgen_internal.make_way(keys)
+        FROM idgen_internal.dependent_statements(keys)
     )
     SELECT CASE WHEN online_locks IS NOT NULL AND (after <> '{}' OR EXISTS (TABLE narrow))
                 THEN idgen_internal.online_script(keys, online_locks, before, after)
@@ -83,15 +95,15 @@ AS $$
            -- A change of type discards the column's statistics.
            || ARRAY(SELECT format('ANALYZE %s (%s)', relation, columns) FROM narrow ORDER BY relation)
     FROM around
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_internal.adopt_statements(idgen_internal.table_column[], idgen_internal.key_source[], regclass[]) IS
     'the statements that adopt some keys';
 
 CREATE FUNCTION idgen_internal.adopt_advice(keys idgen_internal.table_column[], sources idgen_internal.key_source[],
     lowest_key bigint, cut_over bigint, online boolean)
     RETURNS TABLE (is_warning boolean, message text, hint text)
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO'
-AS $$
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO'
+AS $function$
     WITH source AS (
         SELECT s.*, a.attidentity, f.oid AS default_id
         FROM unnest(sources) s JOIN pg_attribute a ON (a.attrelid, a.attname) = (s.member, s.column_name)
@@ -111,7 +123,7 @@ AS $$
     FROM source, LATERAL (
         SELECT string_agg(DISTINCT pg_describe_object(d.classid, d.objid, d.objsubid), ', ') FROM pg_depend d
         WHERE (d.refclassid, d.refobjid, d.deptype) = ('pg_class'::regclass, old_sequence, 'n')
-          AND NOT EXISTS (SELECT FROM source WHERE (d.classid, d.objid) = ('pg_attrdef'::regclass, default_id))) u(users)
+          AND (d.classid, d.objid) NOT IN (SELECT 'pg_attrdef'::regclass::oid, default_id FROM source WHERE default_id IS NOT NULL)) u(users)
     WHERE old_sequence IS NOT NULL
     UNION
     SELECT false, format('the keys keep their layout, "%s"', layout),
@@ -144,11 +156,15 @@ AS $$
            'An INSERT without a column list would then fill the wrong columns, and SELECT * changes too. Name their columns first.'
     FROM narrow HAVING online AND count(*) > 0
     UNION
+    SELECT true, format('each batch blocks the writers of table %s, while it has their triggers disabled', relation),
+           'A role that may set session_replication_role gets a script without that, unless a trigger is ALWAYS or REPLICA.'
+    FROM narrow WHERE CASE WHEN online THEN (idgen_internal.trigger_silencing(relation::regclass)).after IS NOT NULL END
+    UNION
     SELECT online, format('%s is refreshed while the tables are locked', title), 'Its rows will be those of the present.'
     FROM idgen_internal.dependents(keys) JOIN pg_class c ON (classid, objid) = (c.tableoid, c.oid)
     WHERE c.relkind = 'm' AND c.relispopulated
     ORDER BY 1, 2
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_internal.adopt_advice(idgen_internal.table_column[], idgen_internal.key_source[], bigint, bigint, boolean) IS
     'what to know before some keys are adopted';
 
@@ -156,7 +172,7 @@ COMMENT ON FUNCTION idgen_internal.adopt_advice(idgen_internal.table_column[], i
 CREATE FUNCTION idgen_internal.adopt(keys idgen_internal.table_column[], format text, dry_run boolean, allow_rewrite boolean,
     shard bigint, online boolean, caller_path text) RETURNS SETOF text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
-AS $$
+AS $function$
 DECLARE
     locks regclass[];
     sources idgen_internal.key_source[];
@@ -182,7 +198,7 @@ BEGIN
             DETAIL = 'An older snapshot would hide keys from its checks.',
             HINT = 'Start the transaction with BEGIN ISOLATION LEVEL READ COMMITTED.';
     END IF;
-    PERFORM idgen_internal.format_name(format);  -- an error if there is no such format
+    format := idgen_internal.adopt_format(format);
     PERFORM idgen_internal.adopt_check(k.relation, k.column_name, format) FROM unnest(keys) k;
     IF keys = '{}' THEN
         RETURN;
@@ -202,7 +218,7 @@ BEGIN
     END IF;
 
     sources := ARRAY(SELECT idgen_internal.adopt_source(k.relation, k.column_name, t, format, shard, caller_path)
-                     FROM unnest(keys) k, @extschema@.idgen_internal_table_tree(k.relation) t);
+                     FROM unnest(keys) k, idgen_internal.table_tree(k.relation) t);
     obstacles := ARRAY(SELECT idgen_internal.adopt_obstacles(keys, sources)
                        UNION ALL SELECT idgen_internal.online_obstacles(keys) WHERE online);
     FOR source IN SELECT * FROM unnest(sources) s WHERE s.member = s.relation LOOP
@@ -211,7 +227,7 @@ BEGIN
             RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s has no default and is no identity', title),
                 HINT = 'If a trigger or the application makes its values, stop that and set the default with ALTER TABLE.';
         ELSIF source.layout IS NOT NULL THEN
-            stored := @extschema@.idgen_internal_adopt_key_range(source.relation, source.column_name);
+            stored := idgen_internal.adopt_key_range(source.relation, source.column_name);
             lowest_key := least(lowest_key, stored.lowest);
             cut_over := idgen_internal.adopt_cut_over(source);
             IF stored.highest >= cut_over THEN
@@ -221,7 +237,7 @@ BEGIN
                     HINT = 'Choose the format that the keys are in, or one with an earlier epoch, or check the clock.';
             END IF;
         END IF;
-        obstacles := obstacles || ARRAY(SELECT @extschema@.idgen_internal_adopt_rejections(
+        obstacles := obstacles || ARRAY(SELECT idgen_internal.adopt_rejections(
             source.relation, source.column_name, source.generator, cut_over));
     END LOOP;
     IF obstacles <> '{}' THEN
@@ -247,7 +263,7 @@ BEGIN
     IF rewritten IS NOT NULL THEN
         SELECT format('widening to bigint rewrites %s, which needs allow_rewrite', rewritten) AS message,
                'A rewrite blocks reads and writes until it ends. Pass allow_rewrite => true to accept that, '
-               'or online => true to idgen_adopt() in a dry run for another way.' AS hint INTO advice;
+               'or online => true in a dry run for another way.' AS hint INTO advice;
         IF NOT dry_run THEN
             RAISE object_not_in_prerequisite_state USING MESSAGE = advice.message, HINT = advice.hint;
         END IF;
@@ -262,22 +278,22 @@ BEGIN
         END IF;
         RETURN NEXT statement;
     END LOOP;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt(idgen_internal.table_column[], text, boolean, boolean, bigint, boolean, text) IS
     'adopts some keys together';
 
 -- The entry points run under the caller's search_path, so they name no operator, and no type without its schema.
 --
 -- An overload that only added arguments with defaults would make every call ambiguous. This one takes the column as
--- text, which literals prefer, and 1.0's is left with the calls that pass a value of type name.
+-- text, which literals prefer, and the shorter one is left with the calls that pass a value of type name.
 CREATE FUNCTION idgen_adopt(relation regclass, id_column text, format text DEFAULT 'snowflake', dry_run boolean DEFAULT false,
     allow_rewrite boolean DEFAULT false, shard bigint DEFAULT NULL, online boolean DEFAULT false)
     RETURNS SETOF text
     LANGUAGE sql
-AS $$
+AS $function$
     SELECT idgen_internal.adopt(ARRAY[ROW(relation, id_column)::idgen_internal.table_column], format, dry_run, allow_rewrite,
                                 shard, online, pg_catalog.current_setting('search_path'))
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_adopt(regclass, text, text, boolean, boolean, bigint, boolean) IS
     'makes a key take generated IDs, and keeps its old values; returns the statements';
 
@@ -285,61 +301,9 @@ CREATE FUNCTION idgen_adopt(relation regclass, id_column name, format text DEFAU
     dry_run boolean DEFAULT false, allow_rewrite boolean DEFAULT false)
     RETURNS SETOF text
     LANGUAGE sql
-AS $$
+AS $function$
     SELECT idgen_internal.adopt(ARRAY[ROW(relation, id_column)::idgen_internal.table_column], format, dry_run, allow_rewrite,
                                 NULL, false, pg_catalog.current_setting('search_path'))
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_adopt(regclass, name, text, boolean, boolean) IS
     'makes a serial or identity key take generated IDs, and keeps its old values; returns the statements';
-
--- A serial beside a primary key, such as an invoice number, is no key unless a foreign key refers to it.
-CREATE FUNCTION idgen_internal.serial_keys(schema_name name) RETURNS idgen_internal.table_column[]
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    home CONSTANT oid := (SELECT oid FROM pg_namespace WHERE nspname = schema_name);
-    keys idgen_internal.table_column[] := '{}';
-    serial record;
-BEGIN
-    IF schema_name IS NULL THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'no argument of idgen_adopt_all() may be null';
-    ELSIF home IS NULL THEN
-        RAISE invalid_schema_name USING MESSAGE = format('schema "%s" does not exist', schema_name),
-            HINT = 'Pass the name as it is stored, without double quotes.';
-    END IF;
-    FOR serial IN
-        SELECT c.oid::regclass AS relation, a.attname,
-               coalesce((SELECT a.attnum = ANY (conkey) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'), true)
-               OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid AND a.attnum = ANY (confkey)) AS is_key
-        FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
-        WHERE c.relnamespace = home AND c.relkind IN ('r', 'p')
-          AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e'))
-          AND a.attnum > 0 AND a.attinhcount = 0
-          AND idgen_internal.base_type(a.atttypid) = ANY ('{smallint, integer, bigint}'::regtype[])
-        ORDER BY c.relname, a.attnum
-    LOOP
-        CONTINUE WHEN (idgen_internal.default_generator(serial.relation, serial.attname)).kind NOT IN ('sequence', 'identity');
-        IF serial.is_key THEN
-            keys := keys || ROW(serial.relation, serial.attname)::idgen_internal.table_column;
-        ELSE
-            RAISE NOTICE 'column % of table % keeps its sequence, since it is no key', quote_ident(serial.attname), serial.relation
-                USING HINT = 'To change it too, call idgen_adopt().';
-        END IF;
-    END LOOP;
-    IF keys = '{}' THEN
-        RAISE NOTICE 'schema % has no serial or identity key', quote_ident(schema_name);
-    END IF;
-    RETURN keys;
-END $$;
-COMMENT ON FUNCTION idgen_internal.serial_keys(name) IS 'the serial and identity keys of a schema';
-
-CREATE FUNCTION idgen_adopt_all(schema_name name, format text DEFAULT 'snowflake', dry_run boolean DEFAULT false,
-    allow_rewrite boolean DEFAULT false)
-    RETURNS SETOF text
-    LANGUAGE sql
-AS $$
-    SELECT idgen_internal.adopt(idgen_internal.serial_keys(schema_name), format, dry_run, allow_rewrite, NULL, false,
-                                pg_catalog.current_setting('search_path'))
-$$;
-COMMENT ON FUNCTION idgen_adopt_all(name, text, boolean, boolean) IS
-    'adopts every serial and identity key of a schema, and rewrites each table once; returns the statements';

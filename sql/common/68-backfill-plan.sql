@@ -1,27 +1,8 @@
 -- idgen_backfill: its checks, and the statements that it runs.
 
-CREATE FUNCTION idgen_internal_backfill_space(format text, shard bigint DEFAULT NULL, shard_count bigint DEFAULT NULL,
-    OUT layout snowflake_layout, OUT first_id bigint, OUT mask bigint, OUT is_reserved boolean)
-    AS 'MODULE_PATHNAME', 'idgen_backfill_space' LANGUAGE c VOLATILE PARALLEL UNSAFE;
-COMMENT ON FUNCTION idgen_internal_backfill_space(text, bigint, bigint) IS
-    'internal: the IDs that a backfill may give, which are those with id & mask = first_id';
-
--- These two write to the record of backdated IDs. They ask for all that idgen_backfill needs: UPDATE on the column, and
--- EXECUTE on idgen_backfill and on the format's F_at.
-CREATE FUNCTION idgen_internal.backfill_claim(relation regclass, id_column name, format text, id bigint) RETURNS boolean
-    AS 'MODULE_PATHNAME', 'idgen_backfill_claim_for' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION idgen_internal.backfill_claim(regclass, name, text, bigint) IS 'keeps an ID from being given as a backdated one';
-
-CREATE FUNCTION idgen_internal.backfill_ids(relation regclass, id_column name, format text, layout snowflake_layout,
-    first_id bigint, times timestamptz[], not_before timestamptz, horizon timestamptz,
-    OUT ids bigint[], OUT spilled bigint, OUT furthest_ms bigint, OUT reached timestamptz)
-    AS 'MODULE_PATHNAME', 'idgen_backfill_ids_for' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION idgen_internal.backfill_ids(regclass, name, text, snowflake_layout, bigint, timestamptz[], timestamptz, timestamptz) IS
-    'an ID for each of the ascending times, as far as there is room before the horizon';
-
-CREATE FUNCTION idgen_internal_backfill_check(relation regclass, id_column name, format text) RETURNS void
+CREATE FUNCTION idgen_internal.backfill_check(relation regclass, id_column name, format text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     title CONSTANT text := format('column %I of table %s', id_column, relation);
     wanted record := (SELECT f FROM @extschema@.idgen_describe_format(format) f);
@@ -37,9 +18,12 @@ BEGIN
     SELECT * INTO key FROM pg_attribute WHERE (attrelid, attname) = (relation, id_column);
     IF wanted.first_instant IS NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = format('format %s holds no time', wanted.name),
-            HINT = 'Choose one that has a first_instant in the view idgen_formats.';
+            HINT = 'Choose one that has a first_instant in idgen_describe_format(NULL).';
+    ELSIF (SELECT generation FROM idgen_internal.format_traits(format)) = 'never' THEN
+        RAISE feature_not_supported USING MESSAGE = format('IDs of format %s can be read, but not generated', format),
+            HINT = 'Choose another format.';
     END IF;
-    IF NOT (key_type = id_type OR wanted.layout IS NULL AND (is_text OR id_type <> 'text'::regtype AND EXISTS (
+    IF NOT (key_type = id_type OR (wanted.name, key_type) = ('ulid', 'uuid'::regtype) OR wanted.layout IS NULL AND (is_text OR id_type <> 'text'::regtype AND EXISTS (
         SELECT FROM pg_cast WHERE (castsource, casttarget) = (id_type, key_type) AND castcontext <> 'e')))
     THEN
         RAISE datatype_mismatch USING
@@ -57,11 +41,11 @@ BEGIN
         RAISE insufficient_privilege USING MESSAGE = format('row-level security may hide rows of table %s', relation),
             HINT = 'Run the backfill as a role that the policies do not apply to.';
     END IF;
-    IF EXISTS (SELECT FROM @extschema@.idgen_internal_table_tree(relation) t JOIN pg_class c ON c.oid = t AND c.relkind = 'f') THEN
+    IF EXISTS (SELECT FROM idgen_internal.table_tree(relation) t JOIN pg_class c ON c.oid = t AND c.relkind = 'f') THEN
         RAISE wrong_object_type USING MESSAGE = format('table %s has a foreign table among its children', relation),
             HINT = 'Backfill its ordinary children one by one.';
     END IF;
-    PERFORM idgen_internal.check_local_table(t) FROM @extschema@.idgen_internal_table_tree(relation) t;
+    PERFORM idgen_internal.check_local_table(t) FROM idgen_internal.table_tree(relation) t;
     -- IDs in two layouts would be out of order, and could be equal.
     IF wanted.layout IS NOT NULL THEN
         PERFORM idgen_internal.check_format(relation, id_column, format);
@@ -77,16 +61,16 @@ BEGIN
                 HINT = 'Declare the column with COLLATE "C".';
         END IF;
     END IF;
-END $$;
-COMMENT ON FUNCTION idgen_internal_backfill_check(regclass, name, text) IS
-    'internal: checks that the caller can fill a column with a format';
+END $function$;
+COMMENT ON FUNCTION idgen_internal.backfill_check(regclass, name, text) IS
+    'checks that the caller can fill a column with a format';
 
 -- Old rows get the shard or the prefix that new ones get. A constant in the default settles it. Otherwise the IDs that
 -- the default gives, or else the settings, propose one, and the newest stored IDs must agree.
 CREATE FUNCTION idgen_internal.backfill_argument(relation regclass, id_column name, format text, argument text,
     caller_path text) RETURNS text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     live record := idgen_internal.default_generator(relation, id_column);
     wanted record := (SELECT f FROM @extschema@.idgen_describe_format(format) f);
@@ -95,13 +79,13 @@ DECLARE
     seen text[];
     doubt text;
 BEGIN
-    IF EXISTS (SELECT FROM @extschema@.idgen_internal_table_tree(relation) t, idgen_internal.default_generator(t, id_column) g
+    IF EXISTS (SELECT FROM idgen_internal.table_tree(relation) t, idgen_internal.default_generator(t, id_column) g
                WHERE g.expression IS NOT NULL AND g.expression IS DISTINCT FROM live.expression) THEN
         doubt := 'Its partitions or children have defaults of their own. You can backfill them one by one.';
     ELSIF shown IS NOT NULL THEN
         RETURN shown;
     ELSIF live.kind = 'none' OR live.kind = 'idgen' AND live.format = wanted.name AND live.unknown = '{}' THEN
-        seen := ARRAY[CASE argument WHEN 'shard' THEN current_setting('idgen.shard_id') ELSE '' END];
+        seen := ARRAY[CASE argument WHEN 'shard' THEN coalesce(nullif(current_setting('idgen.shard_id', true), ''), '0') ELSE '' END];
     ELSIF wanted.name = 'smalltimeid' THEN
         doubt := format('Its default, %s, shows no shard count. Set idgen.shard_count to that count, too.', live.expression);
     ELSE
@@ -116,14 +100,15 @@ BEGIN
     END IF;
 
     IF doubt IS NULL THEN
-        seen := ARRAY(
-            SELECT unnest(seen)
-            UNION
-            SELECT CASE wanted.name
-                WHEN 'typeid' THEN left(id, -27)
-                WHEN 'smalltimeid' THEN (@extschema@.smalltimeid_parse(id::bigint, current_setting('idgen.shard_count')::bigint)).shard_id::text
-                ELSE (@extschema@.snowflake_parse(id::bigint, wanted.layout)).node_id::text END
-            FROM unnest(ids || idgen_internal.newest_keys(relation, id_column)) id WHERE id IS NOT NULL ORDER BY 1);
+        ids := ids || idgen_internal.newest_keys(relation, id_column);
+        IF wanted.name = 'smalltimeid' THEN
+            seen := seen || ARRAY(SELECT (@extschema@.smalltimeid_parse(unnest(ids)::bigint, current_setting('idgen.shard_count')::bigint)).shard_id::text);
+        ELSIF argument = 'shard' THEN
+            seen := seen || ARRAY(SELECT (@extschema@.snowflake_parse(unnest(ids)::bigint, wanted.layout)).node_id::text);
+        ELSE
+            seen := seen || ARRAY(SELECT left(unnest(ids), -27));
+        END IF;
+        seen := ARRAY(SELECT DISTINCT s FROM unnest(seen) s WHERE s IS NOT NULL ORDER BY 1);
         IF cardinality(seen) = 1 THEN
             RETURN seen[1];
         END IF;
@@ -132,23 +117,30 @@ BEGIN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('cannot tell the %s of column %I of table %s', argument, id_column, relation), DETAIL = doubt,
         HINT = format('Pass the argument %s.', argument);
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.backfill_argument(regclass, name, text, text, text) IS
     'the shard or the prefix of a column''s IDs, or an error';
 
 -- For a 64-bit format, the IDs are those with id & mask = first_id, and `is_reserved` says that live IDs stay out of
 -- them. `ids` is an expression for a batch's IDs in the statement that fills it.
 CREATE FUNCTION idgen_internal.backfill_generator(relation regclass, id_column name, format text, shard bigint, prefix text,
-    caller_path text, OUT layout snowflake_layout, OUT first_id bigint, OUT mask bigint, OUT is_reserved boolean, OUT ids text)
+    caller_path text, OUT layout @extschema@.snowflake_layout, OUT first_id bigint, OUT mask bigint, OUT is_reserved boolean, OUT ids text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     live record := idgen_internal.default_generator(relation, id_column);
     wanted record := (SELECT f FROM @extschema@.idgen_describe_format(format) f);
     -- The last case is Instagram's layout with another epoch.
     has_shard CONSTANT boolean := wanted.name IN ('instagram', 'smalltimeid') OR coalesce(
         wanted.layout::text LIKE '% node=13 sequence=10' AND (shard IS NOT NULL OR live.shard IS NOT NULL OR live.kind = 'other'), false);
+    key_type CONSTANT regtype := idgen_internal.column_type(relation, id_column);
+    -- Where ulid is a domain over text, as in the plain-SQL edition, it has no casts to and from uuid.
+    conversion CONSTANT text := CASE WHEN idgen_internal.base_type('@extschema@.ulid') = 'text'::regtype THEN CASE
+        WHEN wanted.name = 'ulid' AND key_type = 'uuid'::regtype THEN '@extschema@.ulid_to_uuid'
+        WHEN wanted.name = 'uuid_v7' AND (SELECT atttypid FROM pg_attribute WHERE (attrelid, attname) = (relation, id_column))
+            = '@extschema@.ulid'::regtype THEN '@extschema@.ulid_from_uuid' END END;
     example text;
+    own_length integer;
 BEGIN
     IF shard IS NOT NULL AND NOT has_shard OR prefix IS NOT NULL AND wanted.name <> 'typeid' THEN
         RAISE invalid_parameter_value USING
@@ -159,9 +151,10 @@ BEGIN
     ELSIF wanted.name = 'typeid' THEN
         prefix := coalesce(prefix, idgen_internal.backfill_argument(relation, id_column, format, 'prefix', caller_path));
         PERFORM @extschema@.typeid_from_timestamp(now(), prefix);  -- an error if it is no valid prefix
-    ELSIF live.kind = 'other' AND idgen_internal.column_type(relation, id_column) = ANY ('{text, varchar, bpchar}'::regtype[]) THEN
+    ELSIF live.kind = 'other' AND conversion IS NULL AND key_type = ANY ('{text, varchar, bpchar}'::regtype[]) THEN
         example := (idgen_internal.try_default(live.expression, caller_path))[1];
-        IF length(example) <> (SELECT length(id) FROM @extschema@.idgen_generate(format) id) THEN
+        EXECUTE format('SELECT length(%s.%I(now())::text)', '@extschema@', wanted.name || '_at') INTO own_length;
+        IF length(example) <> own_length THEN
             RAISE object_not_in_prerequisite_state USING
                 MESSAGE = format('the default of column %I of table %s gives values such as %L, which are no plain IDs of format %s',
                                  id_column, relation, example, format),
@@ -171,20 +164,21 @@ BEGIN
 
     IF wanted.layout IS NULL THEN
         is_reserved := true;
-        ids := format('ARRAY(SELECT %s.%I(at%s)%s FROM (SELECT pg_catalog.unnest($3)) t(at) ORDER BY 1)',
-                      (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'idgen'), wanted.name || '_at',
-                      ', ' || quote_literal(prefix), CASE wanted.sql_type WHEN 'text' THEN ' COLLATE pg_catalog."C"' END);
+        ids := format('ARRAY(SELECT %s(%s.%I(at%s))%s FROM (SELECT pg_catalog.unnest($3)) t(at) ORDER BY 1)',
+                      conversion, '@extschema@', wanted.name || '_at', ', ' || quote_literal(prefix),
+                      CASE WHEN wanted.sql_type = 'text' OR conversion LIKE '%from_uuid' THEN ' COLLATE pg_catalog."C"' END);
     ELSE
         SELECT s.*, '(SELECT $5)' INTO layout, first_id, mask, is_reserved, ids
-        FROM @extschema@.idgen_internal_backfill_space(format, shard, coalesce(live.shard_count, current_setting('idgen.shard_count')::bigint)) s;
+        FROM idgen_internal.backfill_space(format, shard, coalesce(live.shard_count,
+            CASE wanted.name WHEN 'smalltimeid' THEN current_setting('idgen.shard_count', true)::bigint END)) s;
     END IF;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.backfill_generator(regclass, name, text, bigint, text, text) IS 'how a backfill makes IDs';
 
 -- An expression for the time of row t.
-CREATE FUNCTION idgen_internal_backfill_instant(relation regclass, time_column name, time_zone text) RETURNS text
+CREATE FUNCTION idgen_internal.backfill_instant(relation regclass, time_column name, time_zone text) RETURNS text
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     time_type regtype := idgen_internal.column_type(relation, time_column);
 BEGIN
@@ -197,14 +191,14 @@ BEGIN
     RAISE datatype_mismatch USING
         MESSAGE = format('column %I of table %s is of type %s, which is no point in time', time_column, relation, time_type),
         HINT = 'Use a column of type timestamptz, timestamp or date.';
-END $$;
-COMMENT ON FUNCTION idgen_internal_backfill_instant(regclass, name, text) IS 'internal: how a backfill reads a row''s time';
+END $function$;
+COMMENT ON FUNCTION idgen_internal.backfill_instant(regclass, name, text) IS 'how a backfill reads a row''s time';
 
 -- Counts the rows that have no ID, and raises an error unless each has a time that can be used.
-CREATE FUNCTION idgen_internal_backfill_survey(relation regclass, id_column name, instant text, format text,
+CREATE FUNCTION idgen_internal.backfill_survey(relation regclass, id_column name, instant text, format text,
     OUT pending bigint, OUT earliest timestamptz, OUT latest timestamptz)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO'
-AS $$
+AS $function$
 DECLARE
     wanted record := (SELECT f FROM @extschema@.idgen_describe_format(format) f);
     span CONSTANT tstzrange := tstzrange(wanted.first_instant, wanted.last_instant + wanted.tick_ms * interval '1 ms');
@@ -227,16 +221,16 @@ BEGIN
                 || coalesce(' The rows have times from ' || earliest || ' to ' || latest || '.', ''),
             HINT = 'Nothing was changed. Correct those times, or give those rows IDs yourself.';
     END IF;
-END $$;
-COMMENT ON FUNCTION idgen_internal_backfill_survey(regclass, name, text, text) IS
-    'internal: counts and checks the rows that a backfill must fill';
+END $function$;
+COMMENT ON FUNCTION idgen_internal.backfill_survey(regclass, name, text, text) IS
+    'counts and checks the rows that a backfill must fill';
 
 -- A query for the rows without an ID whose times lie from $1 to $2, oldest first. It reads the
 -- table once and names rows by their place, so that no index is needed and no batch searches.
-CREATE FUNCTION idgen_internal_backfill_listing(relation regclass, id_column name, instant text, locks boolean)
+CREATE FUNCTION idgen_internal.backfill_listing(relation regclass, id_column name, instant text, locks boolean)
     RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
     SELECT format($query$
         SELECT member, place, at FROM (
             SELECT t.tableoid AS member, t.ctid AS place, %3$s AS at%5$s FROM %1$s t
@@ -249,15 +243,9 @@ AS $$
         CASE WHEN locks THEN 'FOR NO KEY UPDATE' END)
     FROM pg_constraint c, unnest(c.conkey) WITH ORDINALITY k(number, position), pg_attribute a
     WHERE c.conrelid = relation AND c.contype = 'p' AND (a.attrelid, a.attnum) = (relation, k.number)
-$$;
-COMMENT ON FUNCTION idgen_internal_backfill_listing(regclass, name, text, boolean) IS
-    'internal: the query for a backfill''s rows';
-
--- In SQL, cutting sorted rows into arrays takes a window function and another sort.
-CREATE FUNCTION idgen_internal.backfill_batches(listing text, earliest timestamptz, latest timestamptz, batch_size bigint)
-    RETURNS TABLE (members oid[], places tid[], times timestamptz[])
-    AS 'MODULE_PATHNAME', 'idgen_backfill_batches' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION idgen_internal.backfill_batches(text, timestamptz, timestamptz, bigint) IS 'the rows of a listing, in batches';
+$function$;
+COMMENT ON FUNCTION idgen_internal.backfill_listing(regclass, name, text, boolean) IS
+    'the query for a backfill''s rows';
 
 -- The statements for the batch $1, $2, $3. Both leave out rows that have moved or changed since they were listed.
 -- `locking` also leaves out those that others have locked, and gives the rest as a batch. If a trigger could change the
@@ -266,14 +254,14 @@ COMMENT ON FUNCTION idgen_internal.backfill_batches(text, timestamptz, timestamp
 CREATE FUNCTION idgen_internal.backfill_statements(relation regclass, id_column name, instant text, ids text,
     OUT has_triggers boolean, OUT locking text, OUT filling text)
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     batch CONSTANT text := 'pg_catalog.unnest((SELECT $1)), pg_catalog.unnest((SELECT $2)), pg_catalog.unnest((SELECT $3))';
     is_listed CONSTANT text := format('t.ctid OPERATOR(pg_catalog.=) b.place AND t.tableoid OPERATOR(pg_catalog.=) b.member '
                                       'AND CASE WHEN t.%I IS NULL THEN %s OPERATOR(pg_catalog.=) b.at END', id_column, instant);
     rest text := 'NULL::pg_catalog.text';
 BEGIN
-    has_triggers := EXISTS (SELECT FROM @extschema@.idgen_internal_table_tree(relation) t
+    has_triggers := EXISTS (SELECT FROM idgen_internal.table_tree(relation) t
                             JOIN pg_trigger g ON g.tgrelid = t AND g.tgtype & 3 = 3);
     filling := format('UPDATE %s t SET %I = b.id FROM (SELECT %s, pg_catalog.unnest(%s)%s) b(member, place, at, id) '
                       'WHERE %s AND b.id IS NOT NULL', relation, id_column, batch, ids,
@@ -290,5 +278,5 @@ BEGIN
         FROM ROWS FROM (%s) WITH ORDINALITY b(member, place, at, n),
             LATERAL (SELECT %s AS rest FROM %s t WHERE %s FOR NO KEY UPDATE SKIP LOCKED) r
         $query$, batch, rest, relation, is_listed);
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.backfill_statements(regclass, name, text, text) IS 'the statements for one batch of a backfill';

@@ -3,19 +3,19 @@
 -- Their helpers fix the search_path, so the names in the statements that they write come out qualified. The
 -- statements then run under the caller's search_path, which the table's triggers and constraints may need.
 
-CREATE FUNCTION idgen_internal_table_tree(relation regclass) RETURNS SETOF regclass
+CREATE FUNCTION idgen_internal.table_tree(relation regclass) RETURNS SETOF regclass
     LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
     WITH RECURSIVE tree(member) AS (
         SELECT relation::oid UNION SELECT i.inhrelid FROM tree JOIN pg_inherits i ON i.inhparent = tree.member
     )
     SELECT member::regclass FROM tree
-$$;
-COMMENT ON FUNCTION idgen_internal_table_tree(regclass) IS 'internal: a table with its partitions and children';
+$function$;
+COMMENT ON FUNCTION idgen_internal.table_tree(regclass) IS 'a table with its partitions and children';
 
 CREATE FUNCTION idgen_internal.check_local_table(relation regclass) RETURNS void
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_class WHERE oid = relation AND relkind IN ('r', 'p')) THEN
         RAISE wrong_object_type USING MESSAGE = format('%s is not an ordinary or partitioned table', relation);
@@ -29,25 +29,25 @@ BEGIN
             RAISE feature_not_supported USING MESSAGE = 'cannot adopt or backfill on a Citus worker', HINT = 'Use the coordinator.';
         END IF;
     END IF;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.check_local_table(regclass) IS 'an error unless this is a table with its rows on this server';
 
--- Each of 1.0's entry points has an overload with more arguments, which calls with literals resolve to. It asks here,
--- so that a REVOKE on the older one holds for both.
+-- Each entry point has an overload with more arguments, which calls with literals resolve to. It asks here, so that a
+-- REVOKE on the shorter one holds for both.
 CREATE FUNCTION idgen_internal.check_may_execute(routine regprocedure) RETURNS void
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 BEGIN
     IF NOT has_function_privilege(routine, 'EXECUTE') THEN
         RAISE insufficient_privilege USING MESSAGE = format('permission denied for function %s', routine);
     END IF;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.check_may_execute(regprocedure) IS 'an error unless the caller may execute a routine';
 
 -- Whatever the default writes is rolled back, but a sequence that it uses moves on.
 CREATE FUNCTION idgen_internal.try_default(expression text, caller_path text, OUT ids text[])
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
-AS $$
+AS $function$
 DECLARE
     query CONSTANT text := format('SELECT ARRAY(SELECT (%s)::pg_catalog.text FROM pg_catalog.generate_series(1, 16))', expression);
 BEGIN
@@ -56,17 +56,17 @@ BEGIN
     RAISE SQLSTATE 'ID000';
 EXCEPTION WHEN OTHERS THEN
     RETURN;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.try_default(text, text) IS
     'some values of a default; NULL if it fails, as it may in a read-only transaction';
 
 CREATE FUNCTION idgen_internal.newest_keys(relation regclass, id_column name, OUT ids text[])
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 BEGIN
     EXECUTE format('SELECT array_agg(id::text) FROM (SELECT %1$I FROM %2$s WHERE %1$I IS NOT NULL ORDER BY 1 DESC LIMIT 16) t(id)',
                    id_column, relation) INTO ids;
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_internal.newest_keys(regclass, name) IS 'the highest values of a column; NULL if it has none';
 
 -- PostgreSQL looks for a deadlock once a session has waited for deadlock_timeout, and cancels that session. So an
@@ -74,7 +74,7 @@ COMMENT ON FUNCTION idgen_internal.newest_keys(regclass, name) IS 'the highest v
 -- attempt begins with the relation that it could not get.
 CREATE FUNCTION idgen_lock_tables(relations regclass[], longest_wait interval DEFAULT NULL) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
 DECLARE
     caller_timeout CONSTANT text := current_setting('lock_timeout');
     deadline CONSTANT timestamptz := clock_timestamp() + nullif(caller_timeout::interval, '0');
@@ -120,6 +120,6 @@ BEGIN
         PERFORM pg_sleep_for(least(clock_timestamp() - started, safe_time) * (1 + random()));
     END LOOP;
     PERFORM set_config('lock_timeout', caller_timeout, true);
-END $$;
+END $function$;
 COMMENT ON FUNCTION idgen_lock_tables(regclass[], interval) IS
     'locks tables in ACCESS EXCLUSIVE mode; gives way and tries again where waiting could deadlock others';

@@ -8,7 +8,7 @@ CREATE FUNCTION idgen_internal.dependents(keys idgen_internal.table_column[])
                    removal text, definition text)
     LANGUAGE sql STABLE ROWS 10
     SET search_path = pg_catalog, pg_temp SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET extra_float_digits = 3
-AS $$
+AS $function$
     WITH RECURSIVE found(classid, objid, objsubid, depth, is_part, needs) AS (
         SELECT 'pg_class'::regclass::oid, attrelid, attnum::integer, 0, true, '' FROM idgen_internal.narrow_columns(keys)
         UNION
@@ -74,14 +74,14 @@ AS $$
                  WHERE t.pubname = p.pubname AND format('%I.%I', t.schemaname, t.tablename) = r.prrelid::regclass::text))
         FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid WHERE (r.tableoid, r.oid) = (o.classid, o.objid)
     ) k(relation, owner, removal, definition) ON true
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_internal.dependents(idgen_internal.table_column[]) IS
     'the objects that keep the columns which hold some keys from being widened';
 
 -- Each grant is made by the role that made it first, so that revoking that role's grant option still takes it back.
 CREATE FUNCTION idgen_internal.grant_statements(acl aclitem[], owner oid, object text, columns text DEFAULT '') RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
     SELECT statement FROM (
         SELECT min(n), grantor, format('GRANT %s ON %s TO %s%s', string_agg(privilege || columns, ', ' ORDER BY n), object,
             CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
@@ -91,13 +91,13 @@ AS $$
         ARRAY['SET LOCAL ROLE ' || grantor::regrole, text, format('SET LOCAL ROLE %I', current_setting('role'))] END)
         WITH ORDINALITY s(statement, part)
     ORDER BY n, part
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_internal.grant_statements(aclitem[], oid, text, text) IS 'the statements that give an access control list';
 
 -- What an object has besides its definition. A relation's includes its columns, unless `number` picks one of them.
-CREATE FUNCTION idgen_internal.trimmings(class oid, object oid, number integer DEFAULT 0) RETURNS SETOF text
+CREATE FUNCTION idgen_internal.property_statements(class oid, object oid, number integer DEFAULT 0) RETURNS SETOF text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
     WITH owned(name, owner, acl, kind) AS (
         SELECT 'TABLE ' || oid::regclass, relowner, relacl, 'r'::"char"
         FROM pg_class WHERE (tableoid, oid) = (class, object) AND relkind IN ('v', 'm')
@@ -165,31 +165,31 @@ AS $$
         WHERE (n.classoid, n.objoid) = (class, object) AND number IN (0, n.objsubid)
     ) s(step, place, statement)
     WHERE statement IS NOT NULL ORDER BY step, place, statement
-$$;
-COMMENT ON FUNCTION idgen_internal.trimmings(oid, oid, integer) IS
+$function$;
+COMMENT ON FUNCTION idgen_internal.property_statements(oid, oid, integer) IS
     'the statements that give an object its owner, grants, options and comments';
 
 -- A materialized view is filled last, when it has its owner, whose rights the query runs with.
-CREATE FUNCTION idgen_internal.make_way(keys idgen_internal.table_column[], OUT removals text[], OUT restorations text[])
+CREATE FUNCTION idgen_internal.dependent_statements(keys idgen_internal.table_column[], OUT removals text[], OUT restorations text[])
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
     WITH dependent AS (SELECT *, row_number() OVER (ORDER BY depth, title) AS place FROM idgen_internal.dependents(keys))
     SELECT ARRAY(SELECT removal FROM dependent WHERE removal <> '' ORDER BY place DESC),
            ARRAY(SELECT definition FROM dependent WHERE definition <> '' ORDER BY place)
-           || ARRAY(SELECT t.statement FROM dependent, idgen_internal.trimmings(classid, objid) WITH ORDINALITY t(statement, n)
+           || ARRAY(SELECT t.statement FROM dependent, idgen_internal.property_statements(classid, objid) WITH ORDINALITY t(statement, n)
                     ORDER BY place, n)
            || ARRAY(SELECT command || c.oid::regclass
                     FROM dependent JOIN pg_class c ON (c.tableoid, c.oid) = (classid, objid),
                         unnest('{"REFRESH MATERIALIZED VIEW ", "ANALYZE "}'::text[]) command
                     WHERE c.relkind = 'm' AND c.relispopulated ORDER BY place, command DESC)
-$$;
-COMMENT ON FUNCTION idgen_internal.make_way(idgen_internal.table_column[]) IS
+$function$;
+COMMENT ON FUNCTION idgen_internal.dependent_statements(idgen_internal.table_column[]) IS
     'the statements that drop the objects in the way of a widening, and those that bring them back';
 
 -- Dropping a column moves it to the end and takes its indexes along, so that is left to the user.
 CREATE FUNCTION idgen_internal.generated_column_hint(keys idgen_internal.table_column[]) RETURNS text
     LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
+AS $function$
     SELECT string_agg(format('Before: ALTER TABLE %1$s DROP COLUMN %2$I; after: ALTER TABLE %1$s ADD COLUMN %2$I %3$s '
                              'GENERATED ALWAYS AS (%4$s) %5$s%6$s; and create its indexes and constraints again.',
         a.attrelid::regclass, a.attname, format_type(a.atttypid, a.atttypmod), pg_get_expr(f.adbin, f.adrelid),
@@ -197,6 +197,6 @@ AS $$
     FROM pg_attribute a JOIN pg_attrdef f ON (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
     JOIN idgen_internal.dependents(keys) d ON d.title = 'generated ' || pg_describe_object('pg_class'::regclass, a.attrelid, a.attnum)
     WHERE a.attgenerated <> '' AND a.attinhcount = 0
-$$;
+$function$;
 COMMENT ON FUNCTION idgen_internal.generated_column_hint(idgen_internal.table_column[]) IS
     'the statements that take generated columns out of the way of a widening, and put them back';

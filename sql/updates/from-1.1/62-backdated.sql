@@ -1,0 +1,1 @@
+REVOKE SELECT ON idgen_backdated_ids FROM PUBLIC;
