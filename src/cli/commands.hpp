@@ -6,6 +6,7 @@
 
 namespace idgen::cli {
 
+int doctor(std::span<const std::string> words);
 int generate(std::span<const std::string> words);
 int inspect(std::span<const std::string> words);
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kUsage = R"(usage: idgen generate [FORMAT] [-n COUNT] [OPTION...]
        idgen inspect [--json | --csv] [--format FORMAT] [--column COLUMN] [ID...]
+       idgen doctor [--json] [--timeout SECONDS] CONNINFO...
        idgen --help | --version
 
 generate prints new IDs, one on each line. The default is one snowflake.
@@ -28,6 +29,10 @@ inspect explains each ID, or those of the list, table or JSON on standard input.
   -c, --column COLUMN   read this column, by name or number, or this JSON field
   --json                print a line of JSON for each ID, with every reading
   --csv                 print a row for each ID, for a spreadsheet
+
+doctor checks each database, and compares their nodes, clocks and releases.
+  --json                print the report as JSON
+  --timeout SECONDS     how long each server may take; the default is 30
 
 FORMAT is a layout, such as 'epoch=2025-01-01 node=8 sequence=14', or one of:
 )";
@@ -57,7 +62,10 @@ int run(const std::vector<std::string>& words) {
     if (command == "generate" || command == "inspect") {
         return (command == "generate" ? generate : inspect)(std::span{words}.subspan(1));
     }
-    throw InvalidArgumentError{words.empty() ? "expected a command: generate or inspect"
+    if (command == "doctor") {
+        return doctor(std::span{words}.subspan(1));
+    }
+    throw InvalidArgumentError{words.empty() ? "expected a command: generate, inspect or doctor"
                                              : "unknown command " + library::quote(command)};
 }
 
