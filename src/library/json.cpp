@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <sstream>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 

@@ -65,6 +65,8 @@ def read(sql, text, name=None):
 
 
 def inspect(data, *arguments, **options):
-    """Runs the program on a file's text or bytes."""
+    """Runs the program on a file's text or bytes, with its clock at NOW."""
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
+    options["env"] = {"LD_PRELOAD": str(library), "FAKETIME": f"@{NOW:%F %T}", "TZ": "UTC"}
     data = data.encode() if isinstance(data, str) else data
     return subprocess.run([PROGRAM, "inspect", *arguments], input=data, capture_output=True, timeout=200, **options)

@@ -9,9 +9,8 @@ from datetime import datetime, timedelta, timezone
 
 import pasting as make
 import pytest
-from pasting import PROGRAM, inspect
+from pasting import NOW, PROGRAM, inspect
 
-TODAY = datetime.now(timezone.utc)
 TIMES = [datetime(2024, month, 5, 6, 7, 8, tzinfo=timezone.utc) for month in (1, 2, 3)]
 A, B, C = IDS = [make.twitter(time) for time in TIMES]
 OTHER = make.twitter(TIMES[0], 77)
@@ -86,6 +85,8 @@ FILES = {
     "byte order mark": "\ufeff" + sheet(SHEET[3:], quoting=csv.QUOTE_ALL),
     "old mac": sheet(SHEET, lineterminator="\r").replace("two\nlines", "one"),
     "markdown": f"```text\n| n | key |\n|--:|:--|\n| 1 | `{A}` |\n| 2 | {B} |\n| 3 | {C} |\n```\n",
+    "timing": f"Timing is on.\n id\n----\n {A}\n {B}\n {C}\n(3 rows)\n\nTime: 0.512 ms\n",
+    "many nulls": "7\t\\N\n" * 300 + "".join(f"7\t{id}\n" for id in IDS),
     "named separator": "sep=;\n" + sheet(SHEET[3:], delimiter=";"),
     "list": f"Orders of March\n\norder_id\n{A}\n\\N\n\n{B:,}\nNULL\n{C}",
     "joined files": f"id,n\n{A},1\n\ufeffid,n\n{B},2\n{C},3\n",
@@ -111,6 +112,7 @@ def test_a_column_is_picked_by_name_or_number():
     assert ids_in(text, "--column", "order no") == ids_in(text, "-c", "2") == WANTED
     assert {id for _, id, _ in ids_in(text, "--column=1")} == {str(OTHER)}
     assert [id for _, id, _ in ids_in("name,n\nx,7\n", "-c", "n")] == ["7"]
+    assert ids_in("\n".join(json.dumps([OTHER, id, "x"]) for id in IDS), "-c", "2") == WANTED
     nested = [{"id": OTHER, "reply": {"to": id}} for id in [*IDS, None]]
     assert ids_in("\n".join(map(json.dumps, nested)), "-c", "reply.to") == WANTED
     assert ids_in(json.dumps({"data": nested}, indent=1), "-c", "data.reply.to") == WANTED
@@ -155,6 +157,7 @@ def test_a_file_that_cannot_be_read_gets_the_cause(data, arguments, status, word
         (f"n,id\n1,{A}\n2\n3,{B}\n4,{C}\n", "line 3: the table has 2 columns, but this row has 1"),
         (f"{A}\n{A},{B}\n{B}\n{C}\n", "line 2: there is more than one ID"),
         (f"{A}x\n{A}\n{B}\n{C}\n", "line 1: invalid"),
+        (f"{{\n  _id: Long('{A}')\n}}\n{B}\n{C}\n", "line 2: the JSON is invalid"),
         (f"[\n{A},\n{B},\n{C},\n", "line 4: the JSON is invalid or cut off"),
     ],
     ids=lambda value: value[:20],
@@ -178,7 +181,7 @@ def test_a_long_line_is_refused_in_constant_memory(start):
 
 
 def column(source, days):
-    return {str(source(time)): make.ms(time) for time in (TODAY - timedelta(days=day) for day in days)}
+    return {str(source(time)): make.ms(time) for time in (NOW - timedelta(days=day) for day in days)}
 
 
 # Discord's epoch is 1,519 days after Twitter's, so each of the first three has IDs that read as another's of this week.
@@ -197,14 +200,14 @@ def test_a_column_settles_on_one_format(name, ids):
 
 def test_a_column_keeps_its_format_and_says_what_it_cannot_rule_out():
     ids = column(make.discord, range(2000, 3000, 50))
-    answers = inspect("\n".join([*ids, str(make.twitter(TODAY + timedelta(days=400)))]), "--csv").stdout.decode()
+    answers = inspect("\n".join([*ids, str(make.twitter(NOW + timedelta(days=400)))]), "--csv").stdout.decode()
     *rows, last = csv.DictReader(io.StringIO(answers))
     assert {row["format"] for row in rows} == {last["format"]} == {"snowflake"}
     assert all("discord" in row["doubt"] for row in rows) and "future" in last["doubt"]
 
 
 def test_new_ids_of_several_formats_are_no_column():
-    ids = {"snowflake": make.twitter(TODAY), "discord": make.discord(TODAY), "instagram": make.instagram(TODAY)}
+    ids = {"snowflake": make.twitter(NOW), "discord": make.discord(NOW), "instagram": make.instagram(NOW)}
     assert [name for name, _, _ in ids_in("\n".join(map(str, ids.values())))] == list(ids)
 
 

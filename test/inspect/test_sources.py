@@ -164,7 +164,7 @@ def test_a_field_is_named_if_another_could_be_meant(sql):
                 "-" * 22,
                 "--------+------------",
                 '{"paid": 100}',
-                '{"id": null}',
+                json.dumps({"id": None, "author": {"id": ID}}),
                 "https://www.linkedin.com/in/someone-123456789/",
                 "https://www.instagram.com/share/p/BAxYz12345a/",
                 "https://bsky.app/profile/abcdefghijklm",

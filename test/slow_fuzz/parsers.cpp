@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "cli/inspect/entries.hpp"
 #include "core/formats/tsid.hpp"

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "core/inspect/finding.hpp"
 #include "library/errors.hpp"
 #include "library/json.hpp"
 
@@ -17,6 +18,7 @@ public:
     DocumentLines(Lines& lines, Line first) : lines_(lines) { offer(std::move(first)); }
 
     std::size_t number() const { return line_.number; }
+    Text text() const { return trim(line_.text); }
 
 private:
     int_type underflow() override {
@@ -71,6 +73,7 @@ private:
         if (is_null(cell)) {
             return;
         }
+        element_ = 0;
         // Pasted text has one ID and a limit on its size, which JSON in a file need not have.
         const bool whole = cell.starts_with('[') || (cell.starts_with('{') && cell.size() > kMaxPastedBytes);
         const Text json = whole && library::is_json(cell) ? cell
@@ -89,6 +92,7 @@ private:
     // As jq prints it, each element of an array starts on the line after the last.
     void read_document(Line first) {
         std::size_t start = first.number + (first.text == "[" ? 1 : 0);
+        element_ = 0;
         DocumentLines document{lines_, std::move(first)};
         std::istream stream{&document};
         const bool valid = library::read_json(stream, [&](JsonTokens value) {
@@ -97,14 +101,22 @@ private:
         });
         if (!valid) {
             visit_({.line = document.number(), .input = {}, .problem = "the JSON is invalid or cut off"});
+            // MongoDB's shell writes the ID where its JSON first goes wrong.
+            if (const Pasted id = Pasted::from_text(document.text());
+                id.in_field && table_.json_path.empty()) {
+                visit_({document.number(), document.text(), id});
+            }
         }
     }
 
     void read_value(std::size_t line, JsonTokens value) {
-        if (value.size() == 1 && is_null(value.front().text)) {
+        // A number picks an element of each array.
+        const bool by_number = finding::is_integer(table_.json_path);
+        if ((by_number && std::to_string(++element_) != table_.json_path) ||
+            (value.size() == 1 && is_null(value.front().text))) {
             return;
         }
-        const Text path = table_.json_path;
+        const Text path = by_number ? Text{} : table_.json_path;
         const auto ids =
             path.empty() ? std::vector{Pasted::from_json(value)} : Pasted::from_json(value, path);
         if (!ids) {
@@ -120,6 +132,7 @@ private:
     Lines& lines_;
     const Table& table_;
     const Visit& visit_;
+    std::size_t element_ = 0;  // how many of the present array have been read
 };
 
 }  // namespace

@@ -78,8 +78,11 @@ bool is_rule(Text line) {
            (line.find("--") != Text::npos || line.find("==") != Text::npos);
 }
 
-// "(3 rows)", in any language.
-bool is_count_of_rows(Text line) {
+// psql's "(3 rows)", in any language, and its timing; or a fence of Markdown.
+bool is_aside(Text line) {
+    if (line.starts_with("```") || (line.starts_with("Time: ") && line.find(" ms") != Text::npos)) {
+        return true;
+    }
     const bool bracketed = finding::take_prefix(line, "(") && finding::take_suffix(line, ")");
     return bracketed && finding::is_integer(finding::take_piece(line, " ")) && !line.empty() &&
            std::none_of(line.begin(), line.end(), [](char c) { return is_digit(c) || c == ' '; });
@@ -98,7 +101,7 @@ std::optional<Row> Rows::next() {
             rule_ = text;
             return Row{.line = line->number, .is_rule = true};
         }
-        if (!trim(text).empty() && !is_count_of_rows(trim(text)) && !text.starts_with("```")) {
+        if (!trim(text).empty() && !is_aside(trim(text))) {
             Row row{line->number, split(text)};
             width_ = row.cells.size();
             return row;

@@ -21,7 +21,7 @@ class Rows {
 public:
     Rows(Lines& lines, char delimiter) : lines_(lines), delimiter_(delimiter) {}
 
-    // Passes over empty lines, psql's count of rows, and Markdown's fences.
+    // Passes over empty lines, what psql adds to a table, and Markdown's fences.
     std::optional<Row> next();
 
 private:

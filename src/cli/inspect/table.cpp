@@ -76,7 +76,9 @@ Sample take_sample(Lines& lines, char delimiter) {
     lines.go_back({});
     Rows rows{lines, delimiter};
     std::optional<Row> row;
-    for (std::size_t cells = 0; sample.rows.size() < kRows && cells < kCells && (row = rows.next());) {
+    // A column can start with many NULLs or serial keys.
+    const auto wants_more = [&] { return sample.rows.size() < kRows || sample.rows_with_ids == 0; };
+    for (std::size_t cells = 0; wants_more() && cells < kCells && (row = rows.next());) {
         // The commas of a document separate no cells.
         const bool is_document = delimiter == ',' && cell_of(*row, 0).starts_with('{') &&
                                  cell_of(*row, 0).find(':') != Text::npos && row->cells.back().ends_with('}');
@@ -90,7 +92,7 @@ Sample take_sample(Lines& lines, char delimiter) {
                 has_id = true;
             }
         }
-        cells += width;
+        cells += std::max(width, std::size_t{1});
         sample.rows_with_ids += has_id ? 1 : 0;
         sample.rows_above += sample.rows_with_ids == 0 ? 1 : 0;
         sample.rows.push_back(std::move(*row));
@@ -274,7 +276,7 @@ Table find_table(Lines& lines, const std::string& wanted) {
         first = rows.next();
     }
     if (!first || starts_json(cell_of(*first, 0))) {
-        return {.json_path = wanted == "1" ? "" : wanted};
+        return {.json_path = wanted};
     }
     if (cell_of(*first, 0).find("-[ RECORD 1 ]") != Text::npos) {
         throw error_in_line(first->line,

@@ -61,7 +61,8 @@ Claim claim_of(const NamedValue& field) {
     constexpr std::size_t kLongerThanUnixMs = 16;
     const Claim claim = field.path.empty() ? Claim::called_id : claim_of_name(field.name);
     if (claim < Claim::ends_in_id) {
-        return field.value.empty() ? Claim::none : claim;
+        // Where a document's own ID is null, that of its author must not stand in.
+        return field.value.empty() && !(field.in_json && claim == Claim::called_id) ? Claim::none : claim;
     }
     if (!has_shape_of_id(field.value)) {
         const bool in_link = field.value.starts_with("http") && !in_value(field).text.empty();
