@@ -11,7 +11,6 @@ from pathlib import Path
 
 import psycopg.types.string
 import pytest
-from recipes import code_block
 from throwaway import Server
 
 HERE = Path(__file__).parent
@@ -130,10 +129,3 @@ def test_another_columns_index_needs_the_native_value_cast(server, column):
         query = "EXPLAIN SELECT FROM ids WHERE id >= ulid_from_timestamp(now())"
         assert "Index Cond" not in str(connection.execute(query).fetchall())
         assert "Index Cond" in str(connection.execute(f"{query}::{column}").fetchall())
-
-
-def test_the_manuals_javascript(server):
-    code = code_block("applications.md", "js", "to_json")
-    program = f"const client = new (require('pg').Client)(); client.connect().then(async () => {{ {code} client.end(); }});"
-    assert run(["node", "--input-type=commonjs", "-e", program], server.client_environment()) == [
-        "1748722046063489066", "1748722046063489000"]

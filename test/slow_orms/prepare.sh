@@ -2,3 +2,4 @@
 
 # shellcheck source=test/orms/prepare.sh
 source "$ROOT/test/orms/prepare.sh"
+need_packages debootstrap chromium

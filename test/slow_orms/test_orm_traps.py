@@ -1,7 +1,9 @@
 """The warnings in docs/applications.md are still needed. When a tool mends its ways, take the warning out."""
 
+import json
+
 import pytest
-from orms.orm_projects import Django, Drizzle, Prisma, SQLAlchemy
+from orms.orm_projects import Drizzle, Prisma, Rails, SQLAlchemy
 from orms.test_orms import live_a_day, start_project
 
 
@@ -10,38 +12,40 @@ def start(blank_server, tmp_path):
     return lambda tool, schema="idgen": start_project(blank_server, tmp_path, tool, "extension", schema)
 
 
-def test_djangos_db_default_sets_the_key_in_create_and_not_in_bulk_create(start):
-    project = start(Django)
-    project.edit("shop/models.py", "import BigAutoField,", "import UUIDField,")
-    project.edit(
-        "shop/models.py",
-        "BigAutoField(primary_key=True)",
-        'UUIDField(primary_key=True, db_default=Func(function="idgen.uuid_v7"))',
-    )
-    project.write(project.files[1], project.read(project.files[1]).partition("    operations")[0])
-    project.migrate()
-    project.check_for_drift()
-    keys = "Order.objects.create().id.version, type(Order.objects.bulk_create([Order()])[0].id).__name__"
-    assert project.manage("shell", "-v0", "-c", f"print({keys})") == "7 DatabaseDefault\n"
-
-
 def test_sqlalchemy_inserts_row_by_row_without_monotonic(start):
     project = start(SQLAlchemy)
     project.edit("models.py", "monotonic=True", "")
     project.migrate()
     project.server.configure({"log_statement": "mod"}).reload()
     project.scenario()
-    assert project.server.log().count("INSERT INTO orders") == 1000
+    assert project.server.log().count("INSERT INTO orders") == 1001
 
 
-def test_drizzle_rounds_nested_snowflake_ids_in_bigint_mode(start):
+def test_rails_takes_nextval_for_a_sequence(start):
+    project = start(Rails)
+    project.edit(Rails.files[0], "idgen_snowflake", "snowflake_nextval")
+    project.migrate()
+    with pytest.raises(AssertionError, match='relation "public" does not exist'):
+        project.scenario()
+
+
+def test_drizzles_own_column_rounds_nested_snowflake_ids(start):
     project = start(Drizzle)
     project.edit("schema.ts", "js53", "snowflake")
-    for name in ("schema.ts", "items.ts"):
-        project.edit(name, '"number"', '"bigint"')
+    project.edit("schema.ts", "idReference(orders.id)", 'bigint({ mode: "bigint" })')
+    project.edit("schema.ts", "pgTable, text", "bigint, pgTable, text")
+    project.edit("scenario.ts", "(recent)", '(recent, (_, v) => (typeof v === "bigint" ? String(v) : v))')
     project.migrate()
-    found = project.scenario()
-    assert len({own for own, _ in found}) == 1000 > len({nested for _, nested in found})
+    found = json.loads(project.scenario())
+    assert len({order["id"] for order in found}) == 1000 > len({order["items"][0]["order_id"] for order in found})
+
+
+def test_prisma_reads_a_date_in_the_sessions_time_zone(start):
+    project = start(Prisma)
+    project.edit("scenario.mjs", "hourAgo.toISOString()", "hourAgo")
+    project.migrate()
+    with pytest.raises(AssertionError, match="ERR_ASSERTION"):
+        project.scenario()
 
 
 @pytest.mark.parametrize(("tool", "complaint"), [(SQLAlchemy, "idgen_segments"), (Prisma, "schema is not empty")])

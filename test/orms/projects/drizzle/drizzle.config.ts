@@ -1,5 +1,5 @@
 export default {
   dialect: "postgresql",
-  schema: ["./schema.ts", "./items.ts"],
+  schema: "./schema.ts",
   dbCredentials: { url: "postgresql://" },
 };

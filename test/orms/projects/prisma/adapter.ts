@@ -1,4 +1,4 @@
-// Prisma's driver adapter, with the two repairs that its schema engine in WebAssembly needs on any database.
+// Prisma's driver adapter, with the three repairs that its schema engine in WebAssembly needs on any database.
 import { PrismaPg } from "@prisma/adapter-pg";
 import { Pool } from "pg";
 
@@ -17,6 +17,13 @@ class CatalogPool extends Pool {
 export class Adapter extends PrismaPg {
   constructor(database?: string) {
     super(new CatalogPool({ database, allowExitOnIdle: true }));
+  }
+
+  // The stock adapter cuts a migration at every semicolon, even inside a string or a function's body.
+  async connect() {
+    const connection = await super.connect();
+    connection.executeScript = async (script) => void (await connection.underlyingDriver().query(script));
+    return connection;
   }
 
   // The stock adapter drops its shadow database while it is still connected to it.

@@ -1,6 +1,7 @@
 from django.db import models
+from shop.models import Keyed
 
 
-class Item(models.Model):
+class Item(Keyed):
     order = models.ForeignKey("Order", models.CASCADE, related_name="items")
     note = models.TextField()

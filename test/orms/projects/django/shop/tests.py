@@ -13,3 +13,4 @@ class Orders(TransactionTestCase):
         order = Order.objects.create()
         recent = orders_since(timezone.now() - timedelta(hours=1))
         self.assertEqual((recent.count(), recent.first()), (1001, order))
+        self.assertEqual(list(Order.objects.filter(created_at__gte=order.created_at)), [order])

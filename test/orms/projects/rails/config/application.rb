@@ -4,6 +4,8 @@ require "active_record/railtie"
 
 class Shop < Rails::Application
   config.root = File.expand_path("..", __dir__)
+  config.load_defaults Rails::VERSION::STRING.to_f
+  config.time_zone = ENV.fetch("TZ")
   config.eager_load = false
   config.secret_key_base = "for tests"
   config.active_record.schema_format = ENV.fetch("SCHEMA_FORMAT").to_sym

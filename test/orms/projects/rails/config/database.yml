@@ -1,6 +1,8 @@
-development:
+development: &default
   adapter: postgresql
   database: <%= ENV["PGDATABASE"] %>
+  variables:
+    timezone: <%= ENV["SESSION_ZONE"] %>
 test:
-  adapter: postgresql
+  <<: *default
   database: <%= ENV["PGDATABASE"] %>_test

@@ -1,0 +1,2 @@
+overdue:
+  note: overdue
