@@ -38,8 +38,15 @@ CREATE FUNCTION idgen_internal.per_branch(condition boolean) RETURNS boolean
 COMMENT ON FUNCTION idgen_internal.per_branch(boolean) IS
     'for the planner: marks a condition that is rewritten for each branch of a UNION ALL';
 
+CREATE FUNCTION idgen_internal.refuse_timeless_key(value anyelement, column_name text, remedy text) RETURNS integer
+    AS 'MODULE_PATHNAME', 'idgen_refuse_timeless_key' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION idgen_internal.refuse_timeless_key(anyelement, text, text) IS
+    'for the planner: raises the error for a time filter that matches a key without a time';
+-- The planner adds it to anyone's DELETE.
+GRANT EXECUTE ON FUNCTION idgen_internal.refuse_timeless_key(anyelement, text, text) TO PUBLIC;
+
 -- The planner takes a second argument for a layout, so F_parse gets the support function only where it has the
--- arguments of F_timestamp.
+-- arguments of F_timestamp. F_from_timestamp gets it so that the library is loaded in time to check the filter.
 DO $$
 DECLARE
     reader regprocedure;
@@ -48,8 +55,9 @@ BEGIN
         SELECT DISTINCT p.oid
         FROM idgen_describe_format(NULL) f
         JOIN pg_catalog.pg_proc t ON t.proname = f.family || '_timestamp'
-        JOIN pg_catalog.pg_proc p ON p.proname IN (t.proname, f.family || '_parse')
-            AND (p.pronamespace, p.proargtypes) = (t.pronamespace, t.proargtypes)
+        JOIN pg_catalog.pg_proc p ON p.pronamespace = t.pronamespace
+            AND (p.proname IN (t.proname, f.family || '_parse') AND p.proargtypes = t.proargtypes
+                 OR p.proname = f.family || '_from_timestamp')
         JOIN pg_catalog.pg_depend d ON (d.classid, d.objid, d.deptype) = (p.tableoid, p.oid, 'e')
         JOIN pg_catalog.pg_extension e ON (e.oid, e.extname) = (d.refobjid, 'idgen')
     LOOP

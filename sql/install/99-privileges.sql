@@ -16,7 +16,8 @@ BEGIN
             WHERE d.refclassid = 'pg_extension'::regclass AND d.deptype = 'e' AND e.extname = 'idgen'
               AND d.xmin = e.xmin  -- An update leaves the grants on older objects as they are.
         ), routine AS (
-            SELECT p.*, bool_or(has_function_privilege('public', p.oid, 'EXECUTE')) OVER () AS public_by_default
+            SELECT p.*, bool_or(has_function_privilege('public', p.oid, 'EXECUTE'))
+                        FILTER (WHERE p.proname <> 'refuse_timeless_key') OVER () AS public_by_default
             FROM member m JOIN pg_proc p ON (m.classid, m.objid) = (p.tableoid, p.oid)
         ), object AS (
             SELECT 'TABLE ' || c.oid::regclass AS name, c.relowner AS owner, c.relacl AS acl

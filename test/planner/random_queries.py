@@ -17,6 +17,7 @@ UNITS = ["milliseconds", "second", "minute", "hour", "day", "day", "day", "week"
 INTERVALS = ["0", "1 ms", "90 min", "1 day", "-1 day", "7 days", "1 month", "-1 month", "1 mon -2 days 3:00", "1 year"]
 OPERATORS = ["<", "<=", "=", ">=", ">"]
 SOURCES = ["plain", "plain", "parted", "parted", "ranged", "secured", "timed", "barrier", "united", "split", "nested"]
+SOURCES += ["indexed", "indexed_parts", "checked"]
 SWITCHES = ["seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin", "material", "incremental_sort"]
 
 
@@ -26,10 +27,11 @@ def random_instant(rng):
 
 
 def make_tables(db, key, rng):
-    """Every source has id, tenant, n, ttl and created_at. Most rows lie close to one of the INSTANTS."""
+    """Every source has id, tenant, n, ttl, created_at and created_utc. Most rows lie close to one of the INSTANTS."""
     time = key.time.format("id")
     columns = f"""id {key.type} CHECK ({key.check}), tenant int, n int,
-                  ttl interval, created_at timestamptz GENERATED ALWAYS AS ({time}) STORED"""
+                  ttl interval, created_at timestamptz GENERATED ALWAYS AS ({time}) STORED,
+                  created_utc timestamp GENERATED ALWAYS AS ({time} AT TIME ZONE 'UTC') STORED"""
     db.execute("CREATE TABLE times (t timestamptz, n int)")
     with db.cursor().copy("COPY times FROM STDIN") as rows:
         for n in range(500):
@@ -54,25 +56,34 @@ def make_tables(db, key, rng):
         CREATE TABLE ranged_2 PARTITION OF ranged FOR VALUES FROM ('{cuts[2]}') TO ('{cuts[5]}');
         CREATE TABLE secured (LIKE plain INCLUDING ALL); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
         CREATE POLICY some_rows ON secured USING (n % 5 > 0 AND {time} NOT BETWEEN '2025-03-30' AND '2025-04-06');
+        CREATE TABLE indexed (LIKE plain INCLUDING ALL); CREATE INDEX ON indexed (n, created_at);
+        CREATE INDEX ON indexed (created_utc) WHERE tenant = 2; CREATE INDEX ON indexed (n) WHERE {time} > '2025-04-01';
+        CREATE TABLE indexed_parts ({columns}) PARTITION BY RANGE (id); CREATE INDEX ON indexed_parts (id) INCLUDE (n);
+        CREATE TABLE indexed_1 PARTITION OF indexed_parts FOR VALUES FROM ('{cuts[1]}') TO ('{cuts[4]}');
+        CREATE TABLE indexed_2 PARTITION OF indexed_parts DEFAULT; CREATE INDEX ON indexed_parts (tenant, created_at);
+        CREATE TABLE checked (LIKE plain INCLUDING INDEXES INCLUDING CONSTRAINTS, PRIMARY KEY (id) INCLUDE (n),
+                              CHECK (created_at = {time} AND created_at IS NOT NULL AND {time} IS NOT NULL),
+                              CHECK (created_utc IS NOT DISTINCT FROM {time} AT TIME ZONE 'UTC'));
+        INSERT INTO checked SELECT * FROM plain WHERE created_at IS NOT NULL;
         CREATE TABLE other (LIKE plain, flake bigint PRIMARY KEY); CREATE INDEX ON other (created_at);
         INSERT INTO other SELECT *, ids.snowflake_make(created_at, 0, n) FROM plain WHERE created_at IS NOT NULL;
 
-        CREATE VIEW timed AS SELECT id, tenant, n, ttl, {time} AS created_at FROM plain;
+        CREATE VIEW timed AS SELECT id, tenant, n, ttl, {time} AS created_at, {time} AT TIME ZONE 'UTC' AS created_utc FROM plain;
         CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM parted WHERE n % 7 > 0 AND id IS NOT NULL;
         CREATE VIEW united AS TABLE parted UNION ALL TABLE plain UNION ALL SELECT * FROM ranged WHERE n % 2 = 0;
-        CREATE VIEW split AS SELECT id, tenant, n, ttl, {time} AS created_at FROM ranged
-            UNION ALL SELECT id, tenant, n, ttl, ids.snowflake_timestamp(flake) FROM other
-            UNION ALL SELECT id, tenant, n, ttl, created_at FROM other;
+        CREATE VIEW split AS SELECT id, tenant, n, ttl, {time} AS created_at, created_utc FROM ranged
+            UNION ALL SELECT id, tenant, n, ttl, ids.snowflake_timestamp(flake), created_utc FROM other
+            UNION ALL SELECT id, tenant, n, ttl, created_at, created_at AT TIME ZONE 'UTC' FROM other;
         CREATE VIEW nested AS TABLE secured UNION ALL SELECT * FROM (TABLE split) s;
 
         CREATE TABLE account AS SELECT n, (date '2020-01-01' + n % 2 * 366) AS opened,
                                        timestamptz '2025-03-09 07:00+00' - n % 3 * interval '100 us' AS seen
                                 FROM generate_series(1, 60) n;
         CREATE TABLE rule AS SELECT unnest('{{7 days, 30 days}}'::interval[]) AS grace""")
-    for table in ("parted", "ranged", "secured"):
+    for table in ("parted", "ranged", "secured", "indexed", "indexed_parts"):
         where = "WHERE id IS NOT NULL" * (table == "ranged")
         db.execute(f"INSERT INTO {table} SELECT id, tenant, n, ttl FROM plain {where}")
-    db.execute("""ANALYZE plain, parted, ranged, secured, other, account, rule;
+    db.execute("""ANALYZE plain, parted, ranged, secured, indexed, indexed_parts, checked, other, account, rule;
                   GRANT ALL ON ALL TABLES IN SCHEMA public TO planner_reader; SET ROLE planner_reader""")
 
 
@@ -99,6 +110,12 @@ class Query:
 
     def time(self, table):
         return self.choose(self.key.time.format(f"{table}.id"), f"{table}.created_at")
+
+    def utc(self, table):
+        return self.choose(f"({self.time(table)} AT TIME ZONE 'UTC')", f"{table}.created_utc")
+
+    def either_time(self, table):
+        return self.choose(self.time(table), self.time(table), self.utc(table))
 
     def source(self):
         return self.rng.choice(SOURCES)
@@ -128,7 +145,7 @@ class Query:
 
     def subject(self, table):
         """An expression of the time, and its type."""
-        sql, type = self.time(table), "timestamptz"
+        sql, type = self.choose(*[(self.time(table), "timestamptz")] * 2, (self.utc(table), "timestamp"))
         for _ in range(self.rng.choice([0, 0, 1, 1, 2, 3])):
             sql, type = self.step(sql, type)
         if type != "date" and self.rng.random() < 0.1:
@@ -193,12 +210,23 @@ class Query:
             whole = self.choose(whole, whole, f"multirange({whole})")
             return self.choose(f"{subject} <@ {whole}", f"{whole} @> {subject}")
 
+        def year():
+            if own == "interval":
+                return comparison()
+            number = self.choose(f"extract(year FROM {subject})", f"date_part('year', {subject})")
+            years = ["2024", "2025", "2025", "2026", "2025.5", "0", "-1", "300000", "'NaN'", "'-infinity'"]
+            return self.choose(
+                f"{number} {rng.choice(OPERATORS)} {rng.choice(years)}",
+                f"{number}::int {rng.choice(OPERATORS)} {rng.choice(years[:4])}",
+                f"{number} IN ({rng.choice(years)}, {rng.choice(years)})",
+            )
+
         def keyset():
             column = "n" if self.key.type.startswith("ids.") else "id"  # whose operators are not on the search_path
             cursor = f"(SELECT {column} FROM plain WHERE n = {rng.randrange(500)})"
             return f"({subject}, {table}.{column}) {self.choose('<', '<=', '>=', '>')} ({self.value(type)}, {cursor})"
 
-        return self.choose(comparison, comparison, comparison, between, between, listed, array, contained, keyset)
+        return self.choose(comparison, comparison, comparison, between, between, listed, array, contained, year, keyset)
 
     def on(self, table, depth=2):
         if depth == 0 or self.rng.random() < 0.5:
@@ -224,6 +252,7 @@ class Query:
                 f"""SELECT n FROM (SELECT * FROM {self.source()} WHERE id IS NULL OR id IS NOT NULL) a
                         WHERE {self.on("a")}"""
             ),
+            lambda: f"SELECT created_at, created_utc FROM {self.source()} a WHERE {self.sometimes_on('a')}",
             lambda: f"DELETE FROM {self.choose('parted', 'secured')} a WHERE {self.on('a')} RETURNING n",
             lambda: f"UPDATE {self.choose('barrier', 'timed')} a SET n = -n WHERE {self.on('a')} RETURNING n",
         )
@@ -231,9 +260,9 @@ class Query:
     def ordered(self):
         """It selects its sort keys and nothing else, so that ties cannot differ."""
         self.is_ordered = True
-        time = self.time("a")
+        time = self.either_time("a")
         keys = self.choose([time], [time], [time, "a.id"], [time, "a.n"], [time, "a.id", "a.n"], ["a.tenant", time])
-        usual = self.choose("", "DESC")
+        usual = self.choose("", "DESC", "DESC NULLS LAST")
         order = ", ".join(
             f"{key} {self.choose(*[usual] * 7, 'DESC', 'NULLS FIRST', 'DESC NULLS LAST')}" for key in keys
         )
@@ -243,7 +272,7 @@ class Query:
                    WHERE {self.sometimes_on("a")} ORDER BY {order} {limit}"""
 
     def ends(self):
-        time = self.time("a")
+        time = self.either_time("a")
         has_max = self.key.type != "uuid" and not self.key.type.startswith("ids.")
         ends = self.choose(f"min({time})", f"max({time})", f"min({time}), max({time})", "max(id)" if has_max else "1")
         where = self.choose(lambda: self.sometimes_on("a"), lambda: self.on("a"))
@@ -257,7 +286,13 @@ class Query:
             subject, type = self.subject("b")
             return f"{subject} {operator} {'a.ttl' if type == 'interval' else self.time('a')}"
 
+        def same():
+            return f"{self.either_time('b')} = {self.either_time('a')}"
+
         return self.choose(
+            lambda: f"SELECT a.n, b.n FROM {a} a {self.choose('', 'LEFT')} JOIN {b} b ON {same()} WHERE {few}",
+            lambda: f"SELECT a.n, b.created_at FROM {a} a JOIN {b} b ON {same()} AND b.tenant = a.tenant WHERE {few}",
+            lambda: f"SELECT n FROM {b} b WHERE {self.either_time('b')} IN (SELECT created_at FROM {a} a WHERE {few})",
             lambda: f"SELECT a.n, b.n FROM {a} a LEFT JOIN {b} b ON a.n = b.n + 1 AND {self.on('b')} WHERE {few}",
             lambda: f"SELECT a.n, b.n FROM {a} a LEFT JOIN {b} b USING (n) WHERE {few} AND {self.on('b')}",
             lambda: f"SELECT a.n, b.n FROM plain a FULL JOIN {b} b ON a.n = b.n + 9 AND {self.on('b')}",

@@ -272,3 +272,70 @@ def test_planning_reads_nothing_about_other_tables_and_locks_no_pruned_partition
 def test_the_planners_function_checks_its_arguments(aside, arguments):
     with pytest.raises(psycopg.errors.InvalidParameterValue):
         aside.execute(f"SELECT idgen_internal.time_bound({arguments})")
+
+
+V4 = "ffffffff-0000-4000-8000-000000000000"
+
+
+def test_a_child_can_lack_its_parents_not_null(connection):
+    if connection.info.server_version >= 180000:
+        pytest.skip("PostgreSQL 18 has every child inherit NOT NULL")
+    connection.execute(f"""
+        CREATE TABLE parent (id uuid PRIMARY KEY, at timestamptz GENERATED ALWAYS AS (uuid_v7_timestamp(id)) STORED);
+        CREATE TABLE legacy () INHERITS (parent); ALTER TABLE parent ALTER at SET NOT NULL;
+        PREPARE q AS SELECT count(*) FROM parent WHERE at > now(); EXECUTE q;
+        ALTER TABLE legacy ALTER at DROP NOT NULL; INSERT INTO legacy VALUES ('{V4}')""")
+    assert column(connection, "EXECUTE q") == [0]
+    assert connection.execute("DELETE FROM parent WHERE at > now()").rowcount == 0
+
+
+def test_a_foreign_partition_can_break_its_parents_constraints(connection):
+    connection.execute(f"""
+        CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+        CREATE TABLE t (id uuid CHECK (uuid_v7_timestamp(id) IS NOT NULL)) PARTITION BY RANGE (id);
+        CREATE FOREIGN TABLE t_far PARTITION OF t DEFAULT SERVER files OPTIONS (program 'echo {V4}')""")
+    assert column(connection, "SELECT count(*) FROM t WHERE uuid_v7_timestamp(id) > now()") == [0]
+
+
+EQUAL = "CHECK (at = uuid_v7_timestamp(id))"
+
+
+@pytest.mark.parametrize(
+    ("columns", "row", "constraint"),
+    [
+        ("id uuid NOT NULL, at timestamptz NOT NULL", f"'{V4}', '2025-06-01'", EQUAL),
+        (
+            "id uuid CHECK (id IS NULL OR uuid_v7_timestamp(id) IS NOT NULL), at timestamptz NOT NULL",
+            "NULL, '2025-06-01'",
+            EQUAL,
+        ),
+        ("id bigint, at timestamptz NOT NULL", "NULL, '2025-06-01'", "CHECK (at = js53_timestamp(id))"),
+        (
+            "id bigint NOT NULL, at timestamptz",
+            "js53_from_timestamp('2025-06-02'), NULL",
+            "CHECK (at = js53_timestamp(id))",
+        ),
+        ("id bigint NOT NULL, at timestamptz NOT NULL", "1, '2025-06-01'", "CHECK (at = js53_timestamp(id)) NOT VALID"),
+        ("id bigint NOT NULL, at timestamptz NOT NULL", "1, '2025-06-01'", "CHECK (at >= js53_timestamp(id))"),
+        (
+            "id bigint NOT NULL, at timestamp NOT NULL",
+            "js53_from_timestamp('2025-05-31 15:00+00'), '2025-06-01'",
+            "CHECK (at = js53_timestamp(id) AT TIME ZONE 'Asia/Tokyo')",
+        ),
+    ],
+)
+def test_a_check_that_leaves_a_gap_proves_nothing(connection, columns, row, constraint):
+    connection.execute(f"""CREATE TABLE t ({columns}); CREATE INDEX ON t (id); INSERT INTO t VALUES ({row});
+                           ALTER TABLE t ADD {constraint}; SET enable_seqscan = off""")
+    expected = [] if row.endswith("NULL") else ["2025-06-01"]
+    assert column(connection, "SELECT at::date::text FROM t WHERE at BETWEEN '2025-06-01' AND '2025-06-03'") == expected
+
+
+def test_a_bad_zone_in_a_row_that_joins_nothing_raises_no_error(events):
+    events.execute("""CREATE TABLE viewer AS SELECT * FROM (VALUES ('UTC', interval '10 days'), ('Mars', '1 day')) v (zone, ttl);
+                      SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_seqscan = off""")
+    sql = """SELECT count(e.id) FROM viewer v LEFT JOIN event e
+             ON e.ttl = v.ttl AND (js53_timestamp(e.id) AT TIME ZONE v.zone)::date = '2025-06-01'"""
+    assert column(events, sql) == [3]
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="Mars"):
+        events.execute("SELECT * FROM event WHERE (js53_timestamp(id) AT TIME ZONE 'Mars')::date = '2025-06-01'")

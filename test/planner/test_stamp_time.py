@@ -53,7 +53,7 @@ def value(db, sql):
     ],
 )
 def test_the_column_gets_the_keys_time(db, key, time):
-    stamped(db, f"id {key} PRIMARY KEY, at timestamptz DEFAULT now(), \"Utc\" timestamp(6)")
+    stamped(db, f'id {key} PRIMARY KEY, at timestamptz DEFAULT now(), "Utc" timestamp(6)')
     db.execute("""CREATE TRIGGER utc BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION idgen_stamp_time('Utc');
                   INSERT INTO t (note) VALUES ('{"b": 1,  "a": 2}');
                   INSERT INTO t (at, "Utc") VALUES (NULL, now() AT TIME ZONE 'UTC')""")

@@ -58,6 +58,8 @@ KEYS = [
     Key("bigint", "snowflake_timestamp({}, 'sonyflake')", 63, 39, 1_409_529_600_000, 10),
     Key("bigint", "snowflake_timestamp({}, 'mastodon')", 63, 47),
     Key("bigint", "snowflake_timestamp({}, 'epoch=1990-01-01 tick=10ms time=38 node=2 sequence=5')", 45, 38, 631_152_000_000, 10),
+    Key("bigint", "snowflake_timestamp({}, 'tiktok')", 63, 31, 0, 1000),
+    Key("bigint", "snowflake_timestamp({}, 'epoch=1970-01-01 time=52 node=5 sequence=6')", 63, 52),
     Key("bigint", "instagram_timestamp({})", 63, 40, 1_314_220_021_721),
     Key("bigint", "js53_timestamp({})", 53, 41, 1_735_689_600_000),
     Key("bigint", "smalltimeid_timestamp({})", 63, 42),
@@ -117,7 +119,7 @@ def planner_database(shared_server):
 def db(shared_server, planner_database):
     """A transaction that is rolled back."""
     with shared_server.connect(planner_database, autocommit=False, prepare_threshold=None) as connection:
-        connection.execute("SET jit = off")
+        connection.execute("SET jit = off; SET idgen.check_time_filters = off")  # The first ticks' keys look serial.
         yield connection
         connection.rollback()
 

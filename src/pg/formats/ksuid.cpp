@@ -1,6 +1,7 @@
 // The ksuid family.
 #include "pg/formats/generate.hpp"
 #include "pg/formats/random_tailed.hpp"
+#include "pg/planner/boundary_note.hpp"
 
 namespace idgen::pg {
 namespace {
@@ -38,7 +39,7 @@ IDGEN_FUNCTION(ksuid_timestamp) {
 }
 
 IDGEN_FUNCTION(ksuid_from_timestamp) {
-    return result(Ksuid::boundary(time_argument(fcinfo, 0)));
+    return noted_boundary(fcinfo, result(Ksuid::boundary(time_argument(fcinfo, 0))));
 }
 
 IDGEN_FUNCTION(ksuid_parse) {

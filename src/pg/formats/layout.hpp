@@ -4,6 +4,7 @@
 #include "core/formats/layout.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
+#include "pg/planner/boundary_note.hpp"
 
 namespace idgen::pg {
 
@@ -41,7 +42,7 @@ inline Datum layout_timestamp(FunctionCallInfo fcinfo, const Layout& layout) {
 }
 
 inline Datum layout_from_timestamp(FunctionCallInfo fcinfo, const Layout& layout) {
-    return Int64GetDatum(layout.boundary(time_argument(fcinfo, 0)));
+    return noted_boundary(fcinfo, Int64GetDatum(layout.boundary(time_argument(fcinfo, 0))));
 }
 
 // F_make(t, node, sequence).

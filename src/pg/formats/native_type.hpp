@@ -7,6 +7,7 @@
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/boundary/version.hpp"
+#include "pg/planner/boundary_note.hpp"
 
 extern "C" {
 #include <common/hashfn.h>
@@ -81,7 +82,7 @@ struct NativeType {
 
     static Datum timestamp(FunctionCallInfo fcinfo) { return time_datum(F::time_of(argument(fcinfo))); }
     static Datum from_timestamp(FunctionCallInfo fcinfo) {
-        return fixed_datum(F::boundary(time_argument(fcinfo, 0)));
+        return noted_boundary(fcinfo, fixed_datum(F::boundary(time_argument(fcinfo, 0))));
     }
 
 private:

@@ -3,6 +3,7 @@
 
 #include "pg/formats/generate.hpp"
 #include "pg/formats/random_tailed.hpp"
+#include "pg/planner/boundary_note.hpp"
 
 namespace idgen::pg {
 namespace {
@@ -55,7 +56,8 @@ IDGEN_FUNCTION(typeid_timestamp) {
 }
 
 IDGEN_FUNCTION(typeid_from_timestamp) {
-    return typeid_datum(prefix_argument(fcinfo, 1), UuidV7::boundary(time_argument(fcinfo, 0)));
+    return noted_boundary(
+        fcinfo, typeid_datum(prefix_argument(fcinfo, 1), UuidV7::boundary(time_argument(fcinfo, 0))));
 }
 
 // The specification lets a TypeID hold any UUID, and only version 7 has a time.

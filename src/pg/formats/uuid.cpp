@@ -1,6 +1,7 @@
 // The uuid_v7 family, and version 4 for idgen_generate.
 #include "pg/formats/generate.hpp"
 #include "pg/formats/random_tailed.hpp"
+#include "pg/planner/boundary_note.hpp"
 
 namespace idgen::pg {
 namespace {
@@ -35,7 +36,7 @@ IDGEN_FUNCTION(uuid_v7_timestamp) {
 }
 
 IDGEN_FUNCTION(uuid_v7_from_timestamp) {
-    return fixed_datum(UuidV7::boundary(time_argument(fcinfo, 0)));
+    return noted_boundary(fcinfo, fixed_datum(UuidV7::boundary(time_argument(fcinfo, 0))));
 }
 
 IDGEN_FUNCTION(uuid_v7_parse) {

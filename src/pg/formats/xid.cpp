@@ -1,6 +1,7 @@
 // The xid family. Its bytes come from the lane of objectid().
 #include "pg/formats/generate.hpp"
 #include "pg/formats/random_tailed.hpp"
+#include "pg/planner/boundary_note.hpp"
 
 namespace idgen::pg {
 namespace {
@@ -38,7 +39,7 @@ IDGEN_FUNCTION(xid_timestamp) {
 }
 
 IDGEN_FUNCTION(xid_from_timestamp) {
-    return result(Xid::boundary(time_argument(fcinfo, 0)));
+    return noted_boundary(fcinfo, result(Xid::boundary(time_argument(fcinfo, 0))));
 }
 
 IDGEN_FUNCTION(xid_parse) {

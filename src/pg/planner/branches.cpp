@@ -5,7 +5,9 @@
 #include "pg/boundary/catalog.hpp"
 #include "pg/planner/default_partition.hpp"
 #include "pg/planner/rewrite.hpp"
+#include "pg/planner/statement.hpp"
 #include "pg/planner/time_call.hpp"
+#include "pg/planner/time_checks.hpp"
 
 extern "C" {
 #include <nodes/supportnodes.h>
@@ -23,26 +25,33 @@ bool is_marked(const RestrictInfo* condition) {
            castNode(FuncExpr, condition->clause)->location == kMarkLocation;
 }
 
+// The same list if the branch can take it as it is.
+List* for_branch(PlannerInfo* root, Index branch, List* conditions) {
+    List* checks = check_conditions(root, branch, conditions, false);
+    List* result = hide_null_tests(root, branch, rewrite_time_filters(root, branch, conditions));
+    return checks != NIL ? list_concat_copy(result, checks) : result;
+}
+
 }  // namespace
 
 void mark_for_branch(PlannerInfo* root, const RelOptInfo* branch) {
-    AppendRelInfo* link = root->append_rel_array != nullptr ? root->append_rel_array[branch->relid] : nullptr;
-    const RelOptInfo* parent = link != nullptr ? root->simple_rel_array[link->parent_relid] : nullptr;
-    if (parent == nullptr || parent->rtekind != RTE_SUBQUERY) {
-        return;
-    }
-    for (RestrictInfo* condition : items<RestrictInfo>(parent->baserestrictinfo)) {
-        if (condition->pseudoconstant || is_marked(condition)) {
-            continue;
-        }
+    AppendRelInfo* link = root->append_rel_array[branch->relid];
+    const auto is_changed = [&](const RestrictInfo* condition) {
         List* own = list_of(adjust_appendrel_attrs(root, node(condition->clause), 1, &link));
-        if (rewrite_time_filters(root, branch->relid, own) == own) {
-            continue;
-        }
-        if (const Oid function = internal_function("per_branch"); may_call(root, function)) {
-            Node* mark = function_call(function, BOOLOID, list_of(condition->clause));
-            castNode(FuncExpr, mark)->location = kMarkLocation;
-            condition->clause = expr(mark);
+        return !condition->pseudoconstant && !is_marked(condition) &&
+               for_branch(root, branch->relid, own) != own;
+    };
+    // A range that one condition brings can make another need a change, so the list is gone through again.
+    for (bool has_marked = true; std::exchange(has_marked, false);) {
+        for (RestrictInfo* condition :
+             items<RestrictInfo>(root->simple_rel_array[link->parent_relid]->baserestrictinfo)) {
+            const Oid function = is_changed(condition) ? internal_function("per_branch") : InvalidOid;
+            if (may_call(root, function)) {
+                Node* mark = function_call(function, BOOLOID, list_of(condition->clause));
+                castNode(FuncExpr, mark)->location = kMarkLocation;
+                condition->clause = expr(mark);
+                has_marked = true;
+            }
         }
     }
 }
@@ -82,12 +91,12 @@ IDGEN_FUNCTION(per_branch_support) {
     // Only then are the branches being made. Anyone can write the call in a query, where it is simplified
     // earlier, and may stand where NULL is not the same as false.
     int branch = 0;
-    if (root != nullptr && root->append_rel_array != nullptr &&
+    if (root != nullptr && root->append_rel_array != nullptr && Statement::of(root) != nullptr &&
         bms_get_singleton_member(pull_varnos(root, condition), &branch) &&
         root->append_rel_array[branch] != nullptr &&
         planner_rt_fetch(branch, root)->rtekind == RTE_RELATION) {
         condition = node(make_ands_explicit(
-            rewrite_time_filters(root, static_cast<Index>(branch), make_ands_implicit(expr(condition)))));
+            for_branch(root, static_cast<Index>(branch), make_ands_implicit(expr(condition)))));
     }
     PG_RETURN_POINTER(condition);
 }

@@ -1,5 +1,6 @@
 #include "pg/planner/default_partition.hpp"
 
+#include "pg/planner/statement.hpp"
 #include "pg/planner/table_facts.hpp"
 
 extern "C" {
@@ -17,7 +18,7 @@ bool has_default_partition(PlannerInfo* root, const Var* column) {
     const RangeTblEntry* entry = rt_fetch(source, root->parse->rtable);
     if (entry->rtekind == RTE_RELATION) {
         return entry->relkind == RELKIND_PARTITIONED_TABLE &&
-               list_member_int(facts_of(root, entry->relid).keys_with_default, column->varattno);
+               list_member_int(facts_of(root, entry).keys_with_default, column->varattno);
     }
     for (const AppendRelInfo* link : items<AppendRelInfo>(root->append_rel_list)) {
         const Var* own = link->parent_relid == source
@@ -45,7 +46,9 @@ Node* hide(PlannerInfo* root, Index source, Node* condition, bool is_under_or) {
     const NullTest* test = castNode(NullTest, condition);
     const Var* column = as_column(node(test->arg));
     if (test->nulltesttype != IS_NOT_NULL || test->argisrow || column == nullptr ||
-        static_cast<Index>(column->varno) != source || !has_default_partition(root, column)) {
+        static_cast<Index>(column->varno) != source ||
+        !Statement::of(root)->has_range(root, getBaseType(column->vartype)) ||
+        !has_default_partition(root, column)) {
         return condition;
     }
     BooleanTest* hidden = makeNode(BooleanTest);

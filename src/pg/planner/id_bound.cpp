@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/formats/typeid.hpp"
 #include "pg/boundary/datum.hpp"
 #include "pg/boundary/errors.hpp"
 #include "pg/boundary/version.hpp"
@@ -20,48 +19,7 @@ namespace {
 
 enum Argument { kComparison, kTime, kFormat, kPattern };
 
-// Gives an ID in text another time.
-using WithTime = Datum(std::string_view id, UnixMs time);
-
 constexpr Syntax kPatternSyntax{"ID", "The pattern must be an ID of the format."};
-
-template <class F>
-Datum text_with_time(std::string_view id, UnixMs time) {
-    return text_datum(
-        view(F::to_text(F::with_time(parsed_or_error(F::from_text(id), kPatternSyntax, id), time))));
-}
-
-Datum typeid_with_time(std::string_view id, UnixMs time) {
-    const TypeId parts = parsed_or_error(TypeId::from_text(id), kPatternSyntax, id);
-    return text_datum(view(TypeId{parts.prefix, UuidV7::with_time(parts.uuid, time)}.to_text()));
-}
-
-template <class F>
-Datum text_boundary(std::string_view /*prefix*/, UnixMs time) {
-    return text_datum(view(F::to_text(F::boundary(time))));
-}
-
-Datum typeid_boundary(std::string_view prefix, UnixMs time) {
-    return text_datum(view(TypeId{prefix, UuidV7::boundary(time)}.to_text()));
-}
-
-// A format whose canonical text sorts by time, and that is kept in text columns.
-struct TextFormat {
-    std::string_view name;
-    WithTime* with_time;
-    Datum (*boundary)(std::string_view prefix, UnixMs time);
-};
-
-constexpr std::array kTextFormats{TextFormat{"ulid", text_with_time<Ulid>, text_boundary<Ulid>},
-                                  TextFormat{"ksuid", text_with_time<Ksuid>, text_boundary<Ksuid>},
-                                  TextFormat{"xid", text_with_time<Xid>, text_boundary<Xid>},
-                                  TextFormat{"typeid", typeid_with_time, typeid_boundary}};
-
-const TextFormat* as_text_format(const Format& format) {
-    const auto* found = std::find_if(kTextFormats.begin(), kTextFormats.end(),
-                                     [&](const TextFormat& text) { return text.name == format.name; });
-    return found != kTextFormats.end() ? found : nullptr;
-}
 
 // What a call site remembers, because it may run for every row.
 struct Site {
@@ -70,7 +28,7 @@ struct Site {
     std::optional<Layout> layout;
     std::size_t size;
     Oid time_type;
-    WithTime* text_with_time;  // null unless the IDs are text
+    std::optional<TextKey> text;  // if the IDs are text
 };
 
 const Site& site_of(FunctionCallInfo fcinfo) {
@@ -94,7 +52,7 @@ const Site& site_of(FunctionCallInfo fcinfo) {
                                        format.layout,
                                        format.bits / 8,
                                        get_fn_expr_argtype(call, kTime),
-                                       type == TEXTOID ? as_text_format(format)->with_time : nullptr};
+                                       type == TEXTOID ? format.text_key : std::nullopt};
     if (site != nullptr) {
         pfree(site);
     }
@@ -140,7 +98,7 @@ bool type_holds(Oid type, const Format& format, Oid schema) {
         return type == INT8OID;
     }
     if (type == TEXTOID) {
-        return as_text_format(format) != nullptr;
+        return format.text_key.has_value();
     }
     const auto is_the_type = [&](const Format& native) {
         return type == GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(native.sql_type.data()),
@@ -156,7 +114,7 @@ Datum outermost_id(Oid type, const Format& format, std::string_view prefix, bool
         return Int64GetDatum(format.layout->boundary(time));
     }
     if (type == TEXTOID) {
-        return as_text_format(format)->boundary(prefix, time);
+        return text_datum(view(format.text_key->boundary(prefix, time)));
     }
     if (format.name == "uuid_v7") {
         return fixed_datum(UuidV7::boundary(time));
@@ -174,9 +132,11 @@ IDGEN_FUNCTION(id_bound) {
     if (!tick) {
         PG_RETURN_NULL();
     }
-    if (site.text_with_time != nullptr) {
-        return site.text_with_time(text_argument(fcinfo, kPattern),
-                                   site.time.start_of(static_cast<std::uint64_t>(*tick)));
+    if (site.text) {
+        const std::string_view pattern = text_argument(fcinfo, kPattern);
+        const UnixMs time = site.time.start_of(static_cast<std::uint64_t>(*tick));
+        return text_datum(
+            view(parsed_or_error(site.text->with_time(pattern, time), kPatternSyntax, pattern)));
     }
     return with_tick(site, PG_GETARG_DATUM(kPattern), static_cast<std::uint64_t>(*tick));
 }

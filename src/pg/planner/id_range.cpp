@@ -18,12 +18,8 @@ IdRange::IdRange(PlannerInfo* root, const TimeCall& call, const KeyOrder& order)
 
 IdRange* IdRange::make(PlannerInfo* root, const TimeCall& call) {
     // The executor checks the right to call a function only if the plan still has it.
-    bool is_allowed = true;
-    any_node(call.time, [&](Node* part) {
-        is_allowed = is_allowed && (!IsA(part, FuncExpr) || may_call(root, Call{part}.function));
-        return false;
-    });
-    const std::optional<KeyOrder> order = is_allowed ? key_order(root, call) : std::nullopt;
+    const std::optional<KeyOrder> order =
+        may_call_all(root, call.time) ? key_order(root, call) : std::nullopt;
     if (!order) {
         return nullptr;
     }
@@ -69,7 +65,7 @@ List* IdRange::between(const TimeFilter& filter, const Limit& lower, const Limit
 Node* IdRange::compare_key(const TimeFilter& filter, Limit limit) {
     const bool is_lower = (limit.comparison.front() == '>') != filter.is_reversed;
     Node* time = copy(limit.value);
-    if (filter.steps != NIL || type_is_array(exprType(time))) {
+    if (!filter.is_direct(exprType(time))) {
         if (!time_bound_) {
             const Oid function = internal_function("time_bound");
             time_bound_ = may_call(root_, function) ? function : InvalidOid;
@@ -80,6 +76,9 @@ Node* IdRange::compare_key(const TimeFilter& filter, Limit limit) {
         }
         time = function_call(*time_bound_, TIMESTAMPTZOID, arguments);
         limit.comparison = is_lower ? ">=" : "<=";
+    } else if (exprType(filter.subject) == TIMESTAMPOID) {
+        time = function_call(F_TIMEZONE_TEXT_TIMESTAMP, TIMESTAMPTZOID, list_of(text_constant("UTC"), time));
+        time = IsA(limit.value, Const) ? eval_const_expressions(root_, time) : time;
     }
     Node* bound = id_bound(limit.comparison, time);
     if (bound == nullptr) {

@@ -2,6 +2,7 @@
 // for a NULL key, or only for a key that has no time.
 #include "pg/planner/key_order.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/formats/typeid.hpp"
@@ -51,6 +52,19 @@ bool matches_only(std::string_view pattern, std::string_view digits, std::size_t
     return pattern == "$" && length == 0;
 }
 
+// The characters that a constraint may allow. A parser refuses the letters that its alphabet lacks, unless it
+// reads them as other digits.
+std::string_view digits_of(const TextKey& text) {
+    constexpr std::string_view kLowerCase = "0123456789abcdefghijklmnopqrstuvwxyz";
+    const Alphabet& alphabet = *text.alphabet;
+    const auto is_safe = [&](char c) {
+        return alphabet.value(c) == Alphabet::kNoDigit || alphabet.digit(alphabet.value(c)) == c;
+    };
+    const bool is_lower_case = alphabet.digits().find_first_not_of(kLowerCase) == std::string_view::npos;
+    return is_lower_case && std::all_of(kLowerCase.begin(), kLowerCase.end(), is_safe) ? kLowerCase
+                                                                                       : alphabet.digits();
+}
+
 // What the constraints on one column say. Their Vars have range table index 1.
 class Constraints {
 public:
@@ -60,7 +74,7 @@ public:
           checks_(domain_checks(root, castNode(Var, as_stored(node(call.key))))) {
         const RangeTblEntry* table = rt_fetch(call.key->varno, root->parse->rtable);
         if (table->rtekind == RTE_RELATION) {
-            checks_ = list_concat(checks_, facts_of(root, table->relid).checks);
+            checks_ = list_concat(checks_, facts_of(root, table).checks);
         }
     }
 
@@ -76,11 +90,11 @@ public:
 
     // `uuid_extract_version(key) = 7` lets a UUID of another variant pass, but that has no time.
     bool only_version_7_has_time() const {
-        return any([&](Node* check) { return is_version_7(check) || demands_time(check); });
+        return any_of(checks_, [&](Node* check) { return is_version_7(check) || demands_time(check); });
     }
 
     bool every_key_has_time() const {
-        return any([&](Node* check) {
+        return any_of(checks_, [&](Node* check) {
             const bool is_set =
                 IsA(check, NullTest) && castNode(NullTest, check)->nulltesttype == IS_NOT_NULL;
             return demands_time(check) ||
@@ -89,16 +103,6 @@ public:
     }
 
 private:
-    template <class Test>
-    bool any(const Test& test) const {
-        for (Node* check : items(checks_)) {
-            if (test(check)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     bool is_key(Node* expression) const {
         const Var* column = as_column(expression);
         return column != nullptr && column->varattno == call_.key->varattno;
@@ -137,11 +141,11 @@ private:
     }
 
     std::optional<std::string_view> canonical_prefix(const Call& check) const {
-        const std::string_view family = call_.family->name;
+        const TextKey& form = *call_.family->text_key;
         const bool has_text = list_length(check.arguments) == 2 && is_key(check[0]) &&
                               exprType(check[1]) == TEXTOID && as_constant(check[1]);
         const std::string_view given = has_text ? TextDatumGetCString(*as_constant(check[1])) : "";
-        if (family == "typeid") {
+        if (call_.family->takes_prefix) {
             // Its parser takes nothing but the canonical form, so only the prefix is in question.
             if (has_text && is_ours(check, "typeid_is_valid") && !TypeId::check_prefix(given)) {
                 return given;
@@ -150,22 +154,17 @@ private:
             const std::string_view prefix = end != std::string_view::npos ? given.substr(1, end - 1) : "";
             return check.function == F_TEXTREGEXEQ && given.starts_with('^') && !prefix.empty() &&
                            !TypeId::check_prefix(prefix) &&
-                           matches_only(given.substr(end + 1), "0123456789abcdefghijklmnopqrstuvwxyz", 26)
+                           matches_only(given.substr(end + 1), digits_of(form), form.length)
                        ? std::optional{prefix}
                        : std::nullopt;
         }
-        // The other parsers skip white space, and those of ULID and XID take either case.
-        const bool is_ksuid = family == "ksuid";
-        const std::string_view digits = is_ksuid
-                                            ? "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-                                        : family == "xid" ? "0123456789abcdefghijklmnopqrstuvwxyz"
-                                                          : "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-        const int length = is_ksuid ? 27 : family == "xid" ? 20 : 26;
-        const std::optional<Call> measure = is_ksuid ? equal_to(check, length) : std::nullopt;
+        // The other parsers skip white space, and some take either case.
+        const std::optional<Call> measure =
+            form.alphabet->has_one_spelling() ? equal_to(check, static_cast<int>(form.length)) : std::nullopt;
         const bool is_canonical =
             measure ? measure->function == F_LENGTH_TEXT || measure->function == F_CHAR_LENGTH_TEXT
                     : check.function == F_TEXTREGEXEQ && given.starts_with('^') &&
-                          matches_only(given.substr(1), digits, static_cast<std::size_t>(length));
+                          matches_only(given.substr(1), digits_of(form), form.length);
         return is_canonical ? std::optional{std::string_view{}} : std::nullopt;
     }
 
@@ -185,7 +184,7 @@ std::optional<KeyOrder> key_order(PlannerInfo* root, const TimeCall& call) {
         .type = type == VARCHAROID ? TEXTOID : type,
         .schema = call.is_builtin() ? extension_schema() : get_func_namespace(call.function->funcid),
         .prefix = {},
-        .may_lack_time = call.family->name == "uuid_v7" || call.family->name == "typeid"};
+        .may_lack_time = call.family->may_lack_time};
     if (!type_holds(order.type, *call.family, order.schema)) {
         return std::nullopt;
     }

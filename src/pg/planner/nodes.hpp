@@ -2,10 +2,11 @@
 #pragma once
 
 #include "pg/boundary/datum.hpp"
-#include "pg/boundary/version.hpp"
+#include "pg/boundary/planner_version.hpp"
 
 extern "C" {
 #include <access/stratnum.h>
+#include <access/transam.h>
 #include <catalog/pg_type.h>
 #include <nodes/makefuncs.h>
 #include <nodes/nodeFuncs.h>
@@ -57,6 +58,32 @@ auto items(const List* list) {
     return Items{{first}, {first + list_length(list)}};
 }
 
+// A T in the current memory context.
+template <class T, class... Fields>
+T* make(Fields&&... fields) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    return new (palloc(sizeof(T))) T{std::forward<Fields>(fields)...};
+}
+
+template <class T = Node, class Test>
+bool any_of(const List* list, const Test& test) {
+    for (T* element : items<T>(list)) {
+        if (test(element)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+template <class T = Node, class Test>
+List* keep_if(const List* list, const Test& test) {
+    List* kept = NIL;
+    for (T* element : items<T>(list)) {
+        kept = test(element) ? lappend(kept, element) : kept;
+    }
+    return kept;
+}
+
 inline Node* item(const List* list, int index) {
     return static_cast<Node*>(list_nth(list, index));
 }
@@ -69,6 +96,22 @@ bool any_node(Node* tree, const Test& test) {
     };
     return tree != nullptr &&
            (test(tree) || expression_tree_walker(tree, tree_callback(visit), const_cast<Test*>(&test)));
+}
+
+// A copy of the tree, with `substitute(Node*)` in the place of each expression for which that is not null.
+template <class Substitute>
+Node* replaced(Node* tree, const Substitute& substitute) {
+    Node* (*const visit)(Node*, void*) = [](Node* child, void* context) {
+        return replaced(child, *static_cast<const Substitute*>(context));
+    };
+    Node* other = tree != nullptr ? substitute(tree) : nullptr;
+    return other != nullptr
+               ? other
+               : expression_tree_mutator(tree, tree_callback(visit), const_cast<Substitute*>(&substitute));
+}
+
+inline bool is_time_type(Oid type) {
+    return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
 }
 
 // A call of a function, or of an operator's. `function` is InvalidOid for any other expression.

@@ -2,12 +2,14 @@
 // descended into; PostgreSQL has already pushed each NOT into its comparison.
 #include "pg/planner/rewrite.hpp"
 
-#include "pg/planner/default_partition.hpp"
 #include "pg/planner/id_range.hpp"
+#include "pg/planner/statement.hpp"
 #include "pg/planner/table_facts.hpp"
 #include "pg/planner/treatment.hpp"
+#include "pg/settings/settings.hpp"
 
 extern "C" {
+#include <optimizer/tlist.h>
 #include <parser/parsetree.h>
 }
 
@@ -19,6 +21,23 @@ Node* as_recheck(Node* condition) {
     return differs(node(makeFuncExpr(F_INT4_BOOL, INT4OID, list_of(condition), InvalidOid, InvalidOid,
                                      COERCE_EXPLICIT_CAST)),
                    0);
+}
+
+// The condition in a recheck, if one of the indexes has something of it as a key; or null.
+Node* indexed_recheck(Node* condition, const List* indexes) {
+    const Call outer{condition};
+    if (outer.function != F_INT4NE || Call{outer[0]}.function != F_INT4_BOOL ||
+        as_constant(outer[1]) != Int32GetDatum(0)) {
+        return nullptr;
+    }
+    Node* inner = Call{outer[0]}[0];
+    const auto is_key = [&](Node* part) {
+        return !IsA(part, List) && (!IsA(part, Var) || is_time_type(exprType(part))) &&
+               any_of<IndexOptInfo>(indexes, [&](const IndexOptInfo* index) {
+                   return tlist_member(expr(part), index->indextlist) != nullptr;
+               });
+    };
+    return any_node(inner, is_key) ? inner : nullptr;
 }
 
 // A Memoize node would take the ID bound for its key, and so would give one outer row the inner rows of
@@ -34,7 +53,9 @@ Node* against_memoize(const TimeFilter& filter) {
 
 class Rewriter {
 public:
-    Rewriter(PlannerInfo* root, Index source) : root_(root), source_(source) {}
+    // With indexes, it gives the other form.
+    Rewriter(PlannerInfo* root, Index source, const List* indexes)
+        : root_(root), source_(source), indexes_(indexes) {}
 
     List* rewrite(List* conditions) {
         check_stack_depth();
@@ -83,7 +104,7 @@ private:
                 return key->range;
             }
         }
-        auto* key = new (palloc(sizeof(Key))) Key{call.time, IdRange::make(root_, call)};
+        auto* key = make<Key>(call.time, IdRange::make(root_, call));
         keys_ = lappend(keys_, key);
         return key->range;
     }
@@ -94,20 +115,25 @@ private:
                 return *use;
             }
         }
-        uses = lappend(uses, new (palloc(sizeof(Use))) Use{range});
+        uses = lappend(uses, make<Use>(range));
         return *static_cast<Use*>(llast(uses));
     }
 
     // These two return the conditions that take the place of the given one, or NIL if it stays.
 
     List* rewrite_filter(Node* condition, List*& uses) {
+        if (Node* filter = indexes_ != NIL ? indexed_recheck(condition, indexes_) : nullptr) {
+            return make_ands_implicit(expr(filter));
+        }
         const std::optional<TimeFilter> filter = as_time_filter(root_, source_, condition);
         IdRange* range = filter ? range_for(filter->call) : nullptr;
-        const Treatment treatment = range != nullptr ? treatment_of(root_, *filter) : Treatment::leave;
-        List* conditions = treatment != Treatment::leave ? range->conditions(*filter) : NIL;
+        Treatment treatment = range != nullptr ? treatment_of(root_, *filter) : Treatment::leave;
+        treatment = indexes_ != NIL && treatment != Treatment::leave ? Treatment::replace : treatment;
+        List* conditions = treatment < Treatment::defer ? range->conditions(*filter) : NIL;
         if (conditions == NIL) {
             return NIL;
         }
+        Statement::of(root_)->add_range(root_, getBaseType(filter->call.key->vartype));
         Use& use = use_of(range, uses);
         const bool is_list = filter->values != NIL;
         use.has_lower |= is_list || (filter->is_reversed ? filter->upper : filter->lower).value != nullptr;
@@ -119,7 +145,9 @@ private:
         if (treatment == Treatment::supplement) {
             return lappend(conditions, condition);
         }
-        return filter->is_exact ? conditions : lappend(conditions, as_recheck(condition));
+        return filter->is_exact && treatment == Treatment::replace
+                   ? conditions
+                   : lappend(conditions, as_recheck(condition));
     }
 
     List* rewrite_alternatives(const BoolExpr* condition, List*& uses) {
@@ -156,20 +184,29 @@ private:
 
     bool may_have_default_partition() const {
         const RangeTblEntry* source = rt_fetch(source_, root_->parse->rtable);
-        return source->rtekind != RTE_RELATION || facts_of(root_, source->relid).keys_with_default != NIL;
+        return source->rtekind != RTE_RELATION || facts_of(root_, source).keys_with_default != NIL;
     }
 
     PlannerInfo* root_;
     Index source_;
+    const List* indexes_;
     List* keys_ = NIL;
 };
+
+List* rewritten(Rewriter rewriter, List* conditions) {
+    List* result = rewriter.rewrite(conditions);
+    return result != conditions ? make_ands_implicit(canonicalize_qual(make_ands_explicit(result), false))
+                                : conditions;
+}
 
 }  // namespace
 
 List* rewrite_time_filters(PlannerInfo* root, Index source, List* conditions) {
-    List* result = hide_null_tests(root, source, Rewriter{root, source}.rewrite(conditions));
-    return result != conditions ? make_ands_implicit(canonicalize_qual(make_ands_explicit(result), false))
-                                : conditions;
+    return settings.enable_time_pushdown ? rewritten({root, source, NIL}, conditions) : conditions;
+}
+
+List* other_form(PlannerInfo* root, const RelOptInfo* rel, List* conditions) {
+    return rewritten({root, rel->relid, rel->indexlist}, conditions);
 }
 
 }  // namespace idgen::pg

@@ -1,189 +1,27 @@
 #include "pg/planner/table_facts.hpp"
 
+#include "pg/planner/table_reader.hpp"
+#include "pg/planner/time_call.hpp"
+
 extern "C" {
-#include <access/genam.h>
-#include <access/htup_details.h>
 #include <access/table.h>
-#include <catalog/indexing.h>
-#include <catalog/pg_attrdef.h>
-#include <catalog/pg_constraint.h>
-#include <catalog/pg_index.h>
 #include <catalog/pg_inherits.h>
-#include <catalog/pg_partitioned_table.h>
-#include <optimizer/planmain.h>
 #include <utils/hsearch.h>
 #include <utils/inval.h>
 #include <utils/memutils.h>
 #include <utils/rel.h>
-#include <utils/syscache.h>
 }
 
 namespace idgen::pg {
 namespace {
 
-// Calls `visit(form, stored)` on a catalog's rows about one object. `stored(column)` reads an expression.
-template <class Form, class Visit>
-void for_each_row(Oid catalog_id, Oid index, AttrNumber column, Oid object, Visit&& visit) {
-    ScanKeyData key;
-    ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(object));
-    Relation catalog = table_open(catalog_id, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, index, true, nullptr, 1, &key);
-    while (HeapTuple row = systable_getnext(scan)) {
-        visit(*reinterpret_cast<const Form*>(GETSTRUCT(row)), [&](int stored) {
-            bool is_null = false;
-            const Datum tree = heap_getattr(row, stored, RelationGetDescr(catalog), &is_null);
-            return is_null ? nullptr
-                           : eval_const_expressions(nullptr, node(stringToNode(TextDatumGetCString(tree))));
-        });
-    }
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
-}
-
-class Reader {
-public:
-    explicit Reader(Oid table) : table_(table) {}
-
-    TableFacts read(List* descendants) {
-        facts_.descendants = descendants;
-        read_constraints();
-        facts_.generated = generated_columns(table_);
-        read_keys(table_);
-        ListCell* cell = nullptr;
-        foreach (cell, descendants) {
-            read_descendant(lfirst_oid(cell));
-        }
-        return facts_;
-    }
-
-private:
-    void read_descendant(Oid child) {
-        CHECK_FOR_INTERRUPTS();
-        read_keys(child);
-        for_each_constraint(child, [&](const FormData_pg_constraint& constraint, auto stored) {
-            if (constraint.contype == CONSTRAINT_CHECK && constraint.coninhcount == 0) {
-                add_restricted_times(renumbered(child, stored(Anum_pg_constraint_conbin)));
-            }
-        });
-        if (facts_.generated != NIL) {
-            facts_.generated = list_intersection(facts_.generated, generated_columns(child));
-        }
-    }
-
-    void read_constraints() {
-        bool nulls_are_checked = true;
-        for_each_constraint(table_, [&](const FormData_pg_constraint& constraint, auto stored) {
-            const bool holds =
-                constraint.convalidated && (!constraint.connoinherit || facts_.descendants == NIL);
-            if (constraint.contype == CONSTRAINT_CHECK && holds) {
-                facts_.checks =
-                    list_concat(facts_.checks, make_ands_implicit(expr(stored(Anum_pg_constraint_conbin))));
-            }
-            // From version 18 on, NOT NULL is a constraint too, and can be NOT VALID.
-            nulls_are_checked = nulls_are_checked && (constraint.contype != 'n' || holds);
-        });
-        for_each_row<FormData_pg_attribute>(
-            AttributeRelationId, AttributeRelidNumIndexId, Anum_pg_attribute_attrelid, table_,
-            [&](const FormData_pg_attribute& column, auto) {
-                if (column.atttypid == TIMESTAMPTZOID && column.attnotnull && nulls_are_checked) {
-                    facts_.checks =
-                        lappend(facts_.checks, null_test(var(table_, column.attnum), IS_NOT_NULL));
-                }
-            });
-    }
-
-    void read_keys(Oid table) {
-        const auto add = [&](const int16* columns, int count, Node* expressions) {
-            for (int i = 0; i < count; ++i) {
-                if (columns[i] > 0 && get_atttype(table, columns[i]) == TIMESTAMPTZOID) {
-                    facts_.keys = list_append_unique(facts_.keys, renumbered(table, var(table, columns[i])));
-                }
-            }
-            facts_.keys = list_concat_unique(facts_.keys, castNode(List, renumbered(table, expressions)));
-        };
-        for_each_row<FormData_pg_index>(
-            IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid, table,
-            [&](const FormData_pg_index& index, auto stored) {
-                add(index.indkey.values, index.indnkeyatts, stored(Anum_pg_index_indexprs));
-                add_restricted_times(renumbered(table, stored(Anum_pg_index_indpred)));
-            });
-        for_each_row<FormData_pg_partitioned_table>(
-            PartitionedRelationId, PartitionedRelidIndexId, Anum_pg_partitioned_table_partrelid, table,
-            [&](const FormData_pg_partitioned_table& key, auto stored) {
-                add(key.partattrs.values, key.partnatts, stored(Anum_pg_partitioned_table_partexprs));
-                if (key.partstrat == PARTITION_STRATEGY_RANGE && key.partdefid != InvalidOid) {
-                    const int16* columns = key.partattrs.values;
-                    for (int i = 0; i < key.partnatts; ++i) {
-                        facts_.keys_with_default =
-                            list_append_unique_int(facts_.keys_with_default, number_of(table, columns[i]));
-                    }
-                }
-            });
-    }
-
-    // Nothing makes a foreign table's column follow its expression.
-    List* generated_columns(Oid table) const {
-        List* columns = NIL;
-        for_each_row<FormData_pg_attrdef>(
-            AttrDefaultRelationId, AttrDefaultIndexId, Anum_pg_attrdef_adrelid, table,
-            [&](const FormData_pg_attrdef& column, auto stored) {
-                if (get_attgenerated(table, column.adnum) == ATTRIBUTE_GENERATED_STORED &&
-                    get_atttype(table, column.adnum) == TIMESTAMPTZOID &&
-                    get_rel_relkind(table) != RELKIND_FOREIGN_TABLE) {
-                    Node* value = renumbered(table, stored(Anum_pg_attrdef_adbin));
-                    columns = lappend(columns, makeTargetEntry(expr(value), number_of(table, column.adnum),
-                                                               nullptr, false));
-                }
-            });
-        return columns;
-    }
-
-    void add_restricted_times(Node* condition) {
-        any_node(condition, [&](Node* part) {
-            if ((IsA(part, Var) || IsA(part, FuncExpr) || IsA(part, FieldSelect)) &&
-                exprType(part) == TIMESTAMPTZOID) {
-                facts_.restricted_times = list_append_unique(facts_.restricted_times, part);
-            }
-            return false;
-        });
-    }
-
-    template <class Visit>
-    static void for_each_constraint(Oid table, Visit&& visit) {
-        for_each_row<FormData_pg_constraint>(ConstraintRelationId, ConstraintRelidTypidNameIndexId,
-                                             Anum_pg_constraint_conrelid, table, visit);
-    }
-
-    static Node* var(Oid table, AttrNumber column) {
-        Oid type = InvalidOid;
-        Oid collation = InvalidOid;
-        int32 modifier = 0;
-        get_atttypetypmodcoll(table, column, &type, &modifier, &collation);
-        return node(makeVar(1, column, type, modifier, collation, 0));
-    }
-
-    // A descendant has the table's columns under the same names, but maybe not in the same places.
-    AttrNumber number_of(Oid table, AttrNumber column) const {
-        const char* name = get_attname(table, column, true);
-        return name != nullptr ? get_attnum(table_, name) : AttrNumber{InvalidAttrNumber};
-    }
-
-    Node* renumbered(Oid table, Node* expression) const {
-        any_node(expression, [&](Node* part) {
-            if (IsA(part, Var)) {
-                castNode(Var, part)->varattno = number_of(table, castNode(Var, part)->varattno);
-            }
-            return false;
-        });
-        return expression;
-    }
-
-    Oid table_;
-    TableFacts facts_;
+struct Subject {
+    Oid table;
+    uint32 with_descendants;
 };
 
 struct Entry {
-    Oid table;
+    Subject subject;
     MemoryContext memory;
     TableFacts* facts;  // null if they could not be read
     List* descendants;
@@ -198,7 +36,7 @@ void on_table_change(Datum /*unused*/, Oid table) {
     HASH_SEQ_STATUS scan;
     hash_seq_init(&scan, entries);
     while (auto* entry = static_cast<Entry*>(hash_seq_search(&scan))) {
-        entry->is_stale = entry->is_stale || table == InvalidOid || table == entry->table ||
+        entry->is_stale = entry->is_stale || table == InvalidOid || table == entry->subject.table ||
                           list_member_oid(entry->descendants, table);
         any_is_stale = any_is_stale || entry->is_stale;
     }
@@ -211,20 +49,20 @@ void drop_stale_entries() {
     while (auto* entry = static_cast<Entry*>(hash_seq_search(&scan))) {
         if (entry->is_stale) {
             MemoryContextSetParent(entry->memory, TopTransactionContext);
-            hash_search(entries, &entry->table, HASH_REMOVE, nullptr);
+            hash_search(entries, &entry->subject, HASH_REMOVE, nullptr);
         }
     }
 }
 
-const TableFacts& cached_facts(Oid table) {
+const TableFacts& cached_facts(Subject subject) {
     if (entries == nullptr) {
         HASHCTL shape{};
-        shape.keysize = sizeof(Oid);
+        shape.keysize = sizeof(Subject);
         shape.entrysize = sizeof(Entry);
         entries = hash_create("idgen table facts", 64, &shape, HASH_ELEM | HASH_BLOBS);
         CacheRegisterRelcacheCallback(on_table_change, 0);
     }
-    if (auto* entry = static_cast<Entry*>(hash_search(entries, &table, HASH_FIND, nullptr))) {
+    if (auto* entry = static_cast<Entry*>(hash_search(entries, &subject, HASH_FIND, nullptr))) {
         if (entry->facts != nullptr && !entry->is_stale) {
             return *entry->facts;
         }
@@ -236,63 +74,117 @@ const TableFacts& cached_facts(Oid table) {
 
     // The entry is made first, so that it hears of a change that comes during the reading.
     MemoryContext memory = AllocSetContextCreate(CacheMemoryContext, "idgen table", ALLOCSET_SMALL_SIZES);
-    auto* entry = static_cast<Entry*>(hash_search(entries, &table, HASH_ENTER, nullptr));
-    *entry = {table, memory, nullptr, NIL, false};
+    auto* entry = static_cast<Entry*>(hash_search(entries, &subject, HASH_ENTER, nullptr));
+    *entry = {subject, memory, nullptr, NIL, false};
     const auto keep = [&](const List* list) {
         MemoryContext before = MemoryContextSwitchTo(memory);
         List* kept = copy(list);
         MemoryContextSwitchTo(before);
         return kept;
     };
-    List* descendants = keep(list_delete_first(find_all_inheritors(table, NoLock, nullptr)));
+    List* descendants = subject.with_descendants != 0
+                            ? keep(list_delete_first(find_all_inheritors(subject.table, NoLock, nullptr)))
+                            : NIL;
     entry->descendants = descendants;
-    const TableFacts read = Reader{table}.read(descendants);
-    auto* facts = new (MemoryContextAlloc(memory, sizeof read))
-        TableFacts{keep(read.keys), keep(read.restricted_times), keep(read.checks), keep(read.generated),
-                   descendants,     keep(read.keys_with_default)};
+    const TableFacts read = read_facts(subject.table, descendants);
+    auto* facts = new (MemoryContextAlloc(memory, sizeof read)) TableFacts{keep(read.checks),
+                                                                           keep(read.time_columns),
+                                                                           keep(read.index_keys),
+                                                                           keep(read.partition_keys),
+                                                                           keep(read.restricted_times),
+                                                                           keep(read.keys_with_default),
+                                                                           descendants};
     // Simplifying an expression can run a user's function, whose queries may have dropped the entry.
-    entry = static_cast<Entry*>(hash_search(entries, &table, HASH_FIND, nullptr));
+    entry = static_cast<Entry*>(hash_search(entries, &subject, HASH_FIND, nullptr));
     if (entry != nullptr && entry->memory == memory) {
         entry->facts = facts;
     }
     return *facts;
 }
 
-Node* with_column(Node* condition, void* column) {
-    if (condition != nullptr && IsA(condition, CoerceToDomainValue)) {
-        return copy(static_cast<Node*>(column));
+// Searches an expression as the catalog stores it, which is quicker than parsing it.
+bool calls_time_function(const char* tree) {
+    constexpr std::string_view kLabel = ":funcid ";
+    while ((tree = std::strstr(tree, ":funcid ")) != nullptr) {
+        tree += kLabel.size();
+        const Oid function = atooid(tree);
+        if (reads_time(function) || (kUuidExtractTimestamp != InvalidOid &&
+                                     (function == kUuidExtractTimestamp || reads_uuid_version(function)))) {
+            return true;
+        }
     }
-    return expression_tree_mutator(condition, tree_callback(with_column), column);
+    return false;
+}
+
+bool tells_of_time(TupleDesc columns) {
+    const TupleConstr* constraints = columns->constr;
+    for (int i = 0; constraints != nullptr && i < constraints->num_check; ++i) {
+        if (calls_time_function(constraints->check[i].ccbin)) {
+            return true;
+        }
+    }
+    for (int i = 0;
+         constraints != nullptr && constraints->has_generated_stored && i < constraints->num_defval; ++i) {
+        if (calls_time_function(constraints->defval[i].adbin)) {
+            return true;
+        }
+    }
+    // PostgreSQL's own function for UUIDs can rest on a domain's constraint alone.
+    for (int i = 0; kUuidExtractTimestamp != InvalidOid && i < columns->natts; ++i) {
+        const FormData_pg_attribute* column = TupleDescAttr(columns, i);
+        if (column->atttypid >= FirstNormalObjectId && column->attlen == 16) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The last answers of may_tell_of_time, each in the slot of its table's OID.
+struct Answer {
+    Oid table;
+    bool tells;
+};
+std::array<Answer, 1024> answers{};
+
+void forget_answer(Datum /*unused*/, Oid table) {
+    if (table == InvalidOid) {
+        answers = {};
+    }
+    answers[table % answers.size()] = {};
 }
 
 }  // namespace
 
-const TableFacts& facts_of(PlannerInfo* root, Oid table) {
-    const TableFacts& facts = cached_facts(table);
-    // Only a generated column's rows depend on what a pruned descendant is like.
-    if (facts.generated != NIL && facts.descendants != NIL &&
+const TableFacts& facts_of(PlannerInfo* root, const RangeTblEntry* table) {
+    const TableFacts& facts = cached_facts({table->relid, table->inh});
+    // A plan depends on a pruned descendant only through what all the tables were found to guarantee.
+    if ((facts.time_columns != NIL || facts.checks != NIL) && facts.descendants != NIL &&
         !list_member_oid(root->glob->relationOids, linitial_oid(facts.descendants))) {
         root->glob->relationOids = list_concat(root->glob->relationOids, facts.descendants);
     }
     return facts;
 }
 
-List* domain_checks(PlannerInfo* root, const Var* column) {
-    List* checks = NIL;
-    for (Oid type = column->vartype; get_typtype(type) == TYPTYPE_DOMAIN;) {
-        record_plan_type_dependency(root, type);
-        for_each_row<FormData_pg_constraint>(
-            ConstraintRelationId, ConstraintTypidIndexId, Anum_pg_constraint_contypid, type,
-            [&](const FormData_pg_constraint& constraint, auto stored) {
-                if (constraint.contype == CONSTRAINT_CHECK && constraint.convalidated) {
-                    Node* check = with_column(stored(Anum_pg_constraint_conbin), copy(column));
-                    checks = list_concat(checks, make_ands_implicit(expr(check)));
-                }
-            });
-        HeapTuple row = SearchSysCacheCopy1(TYPEOID, ObjectIdGetDatum(type));
-        type = reinterpret_cast<Form_pg_type>(GETSTRUCT(row))->typbasetype;
+const TableFacts& own_facts_of(Oid table) {
+    return cached_facts({table, false});
+}
+
+bool may_tell_of_time(Oid table) {
+    Answer& answer = answers[table % answers.size()];
+    if (answer.table != table) {
+        static bool is_listening = false;
+        if (!std::exchange(is_listening, true)) {
+            CacheRegisterRelcacheCallback(forget_answer, 0);
+        }
+        Relation relation = table_open(table, NoLock);
+        TupleDesc columns = RelationGetDescr(relation);
+        IncrTupleDescRefCount(columns);
+        const bool tells = tells_of_time(columns);
+        DecrTupleDescRefCount(columns);
+        table_close(relation, NoLock);
+        answer = {table, tells};
     }
-    return checks;
+    return answer.tells;
 }
 
 Node* as_stored(Node* expression) {

@@ -7,6 +7,7 @@
 #include "pg/planner/time_bound.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "pg/boundary/datum.hpp"
 
@@ -14,6 +15,7 @@ extern "C" {
 #include <catalog/pg_type.h>
 #include <utils/array.h>
 #include <utils/date.h>
+#include <utils/datetime.h>
 #include <utils/datum.h>
 #include <utils/lsyscache.h>
 }
@@ -75,6 +77,26 @@ Micros offset_at(Micros instant, const Argument& zone) {
     return DatumGetTimestamp(local) - instant;
 }
 
+// A bound is worked out before any row is found. If the zone is bad, it is for the query's own condition to
+// fail, should a row reach it. Looking a zone up holds no resource, so its error can be dropped.
+bool is_known_zone(const Argument& zone) {
+    MemoryContext memory = CurrentMemoryContext;
+    volatile bool is_known = true;
+    PG_TRY();
+    { offset_at(0, zone); }
+    PG_CATCH();
+    {
+        if (geterrcode() != ERRCODE_INVALID_PARAMETER_VALUE) {
+            PG_RE_THROW();
+        }
+        MemoryContextSwitchTo(memory);
+        FlushErrorState();
+        is_known = false;
+    }
+    PG_END_TRY();
+    return is_known;
+}
+
 // A bound that includes its value. Each method turns a bound on a step's result into one on its input.
 class Bound {
 public:
@@ -130,6 +152,7 @@ private:
             const Micros length = micros_of(zone);
             is_given_up_ = is_given_up_ || length < -kDay || length > kDay;
         }
+        is_given_up_ = is_given_up_ || (zone.type == TEXTOID && !is_known_zone(zone));
         return is_usable();
     }
 
@@ -211,18 +234,50 @@ private:
     bool is_given_up_ = false;
 };
 
-// Of an array, the element that lets the most pass.
-std::optional<Micros> loosest(const Argument& bound, bool is_lower) {
+double rounded(const Argument& number, bool is_up) {
+    switch (number.type) {
+        case INT2OID:
+            return DatumGetInt16(number.value);
+        case INT4OID:
+            return DatumGetInt32(number.value);
+        case INT8OID:
+            return static_cast<double>(DatumGetInt64(number.value));
+        case FLOAT4OID:
+        case FLOAT8OID: {
+            const double value =
+                number.type == FLOAT4OID ? DatumGetFloat4(number.value) : DatumGetFloat8(number.value);
+            return is_up ? std::ceil(value) : std::floor(value);
+        }
+        default:
+            const Datum whole =
+                DirectFunctionCall1(is_up ? numeric_ceil : numeric_floor, value_of(number, NUMERICOID));
+            return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, whole));
+    }
+}
+
+// The first or last local time whose year passes a comparison. NaN is greater than any number.
+Micros end_of_years(const Argument& number, bool is_lower, bool is_strict) {
+    const double year = rounded(number, is_lower != is_strict) + (is_lower == is_strict ? 1 : 0);
+    if (year < 1 || !(year < 200'000)) {
+        return year < 1 ? (is_lower ? kEarliest - 1 : (date2j(1, 1, 1) - POSTGRES_EPOCH_JDATE) * kDay)
+                        : (is_lower ? 190'000 * kYear : kLatest + 1);
+    }
+    return (date2j(static_cast<int>(year), 1, 1) - POSTGRES_EPOCH_JDATE) * kDay - (is_lower ? 0 : 1);
+}
+
+// The limit that a bound sets. Of an array, it is that of the element that lets the most pass.
+template <class Limit>
+std::optional<Micros> loosest(const Argument& bound, bool is_lower, const Limit& limit_of) {
     const Oid element = get_element_type(bound.type);
     if (element == InvalidOid) {
-        return micros_of(bound);
+        return limit_of(bound);
     }
     std::optional<Micros> result;
     ArrayIterator elements = array_create_iterator(DatumGetArrayTypeP(bound.value), 0, nullptr);
     Datum value = 0;
     for (bool is_null = false; array_iterate(elements, &value, &is_null);) {
         if (!is_null) {
-            const Micros time = micros_of({value, element});
+            const Micros time = limit_of(Argument{value, element});
             result = !result || (time < *result) == is_lower ? time : result;
         }
     }
@@ -248,13 +303,22 @@ NullableDatum compute(FunctionCallInfo fcinfo) {
         report_misuse();
     }
     const bool is_lower = comparison.front() == '>';
-    const std::optional<Micros> value = loosest(take(), is_lower);
+    const bool is_strict = comparison.size() == 1;
+    const Argument given = take();
+    const bool is_year = next < PG_NARGS() && take_text() == kStepNames[0];
+    next = is_year ? 3 : 2;
+    const std::optional<Micros> value = loosest(given, is_lower, [&](const Argument& limit) {
+        return is_year ? end_of_years(limit, is_lower, is_strict)
+                       : micros_of(limit) + (!is_strict ? 0
+                                             : is_lower ? 1
+                                                        : -1);
+    });
     if (!value) {
         return {0, true};
     }
-    Bound bound{*value + (comparison.size() == 2 ? 0 : is_lower ? 1 : -1), is_lower};
+    Bound bound{*value, is_lower};
     while (next < PG_NARGS()) {
-        const auto* name = std::find(kStepNames.begin(), kStepNames.end(), take_text());
+        const auto* name = std::find(kStepNames.begin() + 1, kStepNames.end(), take_text());
         if (name == kStepNames.end()) {
             report_misuse();
         }

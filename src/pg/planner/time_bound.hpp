@@ -8,6 +8,7 @@
 namespace idgen::pg {
 
 enum class Step {
+    year,  // extract(year FROM timestamp), which can only be the outermost
     // These take no argument, and go by the session's time zone.
     to_local,
     to_instant,
@@ -23,8 +24,8 @@ enum class Step {
     until,  // x - time
 };
 
-inline constexpr std::array<std::string_view, 11> kStepNames{"local",    "instant", "local in", "instant in",
-                                                             "truncate", "+",       "-",        "local +",
-                                                             "local -",  "since",   "until"};
+inline constexpr std::array<std::string_view, 12> kStepNames{"year",       "local",    "instant", "local in",
+                                                             "instant in", "truncate", "+",       "-",
+                                                             "local +",    "local -",  "since",   "until"};
 
 }  // namespace idgen::pg

@@ -5,15 +5,16 @@
 #include "pg/planner/nodes.hpp"
 
 extern "C" {
-// The support function of every F_timestamp and F_parse whose filters can be rewritten.
+// The support function of the functions that turn an ID into a time, or a time into a boundary.
 PGDLLEXPORT Datum idgen_time_support(PG_FUNCTION_ARGS);
 }
 
 namespace idgen::pg {
 
-// F_timestamp(key), (F_parse(key)).created_at, uuid_extract_timestamp(key), or a column generated from one.
+// F_timestamp(key), (F_parse(key)).created_at or uuid_extract_timestamp(key); one of those AT TIME ZONE
+// 'UTC'; or a column that equals any of these.
 struct TimeCall {
-    Node* time;  // the call or the column
+    Node* time;  // the column, or the call without its AT TIME ZONE
     FuncExpr* function;
     const Format* family;
     Var* key;
@@ -24,7 +25,7 @@ struct TimeCall {
 };
 
 // Takes a simplified expression, and looks only at the columns of one range table entry. Without a root, it
-// knows no generated column. Only a timestamptz column or a user-defined function costs it a catalog lookup.
+// knows no time column.
 std::optional<TimeCall> as_time_call(PlannerInfo* root, Index source, Node* expression);
 
 // The function with exactly this signature, or InvalidOid. No search_path or implicit cast has a say.
@@ -33,7 +34,13 @@ Oid function_in(Oid schema, const char* name, std::initializer_list<Oid> argumen
 // Whether the function exists and the current role may call it. A cached plan is made again if that changes.
 bool may_call(PlannerInfo* root, Oid function);
 
-// Whether it is one of idgen's own F_timestamp and F_parse.
+// The same for every function in an expression.
+bool may_call_all(PlannerInfo* root, Node* expression);
+
+// Whether it is one of idgen's own F_timestamp, F_parse and F_from_timestamp.
 bool reads_time(Oid function);
+
+// The row of the table of formats for F, if the function is one of those and is called F and the suffix.
+const Format* family_of(Oid function, std::string_view suffix);
 
 }  // namespace idgen::pg

@@ -35,9 +35,38 @@ struct Parser {
         return local ? with(local, Step::truncate, text_constant("day")) : local;
     }
 
+    // extract(year FROM time) or date_part('year', time), which may be cast to an integer.
+    std::optional<TimeFilter> year_of(Node* expression) const {
+        const Call call{expression};
+        switch (call.function) {
+            case F_INT4_NUMERIC:
+            case F_INT8_NUMERIC:
+            case F_INT4_FLOAT8:
+            case F_INT8_FLOAT8:
+                return year_of(call[0]);
+            case F_EXTRACT_TEXT_TIMESTAMPTZ:
+            case F_EXTRACT_TEXT_TIMESTAMP:
+            case F_EXTRACT_TEXT_DATE:
+            case F_DATE_PART_TEXT_TIMESTAMPTZ:
+            case F_DATE_PART_TEXT_TIMESTAMP:
+                break;
+            default:
+                return std::nullopt;
+        }
+        const std::optional<Datum> unit = as_constant(call[0]);
+        if (!unit || pg_strcasecmp(TextDatumGetCString(*unit), "year") != 0) {
+            return std::nullopt;
+        }
+        const std::optional<TimeFilter> time = steps_of(call[1]);
+        return with(exprType(call[1]) == TIMESTAMPTZOID ? with(time, Step::to_local) : time, Step::year);
+    }
+
     // The filter, as yet without limits, if the expression only moves or coarsens an ID's time.
     std::optional<TimeFilter> steps_of(Node* expression) const {
         check_stack_depth();
+        if (const std::optional<TimeCall> time = as_time_call(root, source, expression)) {
+            return TimeFilter{*time, nullptr, NIL, false};
+        }
         const Call call{bare(expression)};
         switch (call.function) {
             case F_TIMESTAMP_TIMESTAMPTZ:
@@ -84,8 +113,7 @@ struct Parser {
                 }
                 return with(steps_of(call[1]), Step::until, call[0]);
             default:
-                const std::optional<TimeCall> time = as_time_call(root, source, expression);
-                return time ? std::optional{TimeFilter{*time, nullptr, NIL, false}} : std::nullopt;
+                return year_of(expression);
         }
     }
 
@@ -98,16 +126,15 @@ struct Parser {
         }
         filter->subject = subject;
         const bool is_instant = exprType(subject) == TIMESTAMPTZOID;
-        if (is_instant == (value_type == TIMESTAMPTZOID) || filter->steps == NIL) {
+        if (is_instant == (value_type == TIMESTAMPTZOID) || (is_instant && filter->steps == NIL)) {
             return filter;
         }
         return with(filter, is_instant ? Step::to_local : Step::to_instant);
     }
 
-    // 0 unless the operator is one of the built-in comparisons of times or of intervals.
+    // 0 unless the operator is one of the built-in comparisons of the subject's type.
     static int strategy_of(Oid op, const TimeFilter& filter) {
-        const Oid type = exprType(filter.subject) == INTERVALOID ? INTERVALOID : TIMESTAMPTZOID;
-        return get_op_opfamily_strategy(op, btree_family(type));
+        return get_op_opfamily_strategy(op, btree_family(getBaseType(exprType(filter.subject))));
     }
 
     // A value of a domain is relabelled, so its expression has the operator's type.
@@ -129,7 +156,7 @@ struct Parser {
                 filter->upper = {is_strict ? "<" : "<=", value};
             }
             filter->inputs = lappend(filter->inputs, value);
-            filter->is_exact = !includes_bound && filter->steps == NIL;
+            filter->is_exact = !includes_bound && filter->is_direct(exprType(value));
             return filter;
         }
         return std::nullopt;
@@ -172,13 +199,14 @@ struct Parser {
         if (filter->values == NIL) {
             filter->lower = {">=", array};
             filter->upper = {"<=", array};
-            if (filter->steps == NIL && type != TIMESTAMPTZOID) {
+            if (filter->steps == NIL && type != TIMESTAMPTZOID &&
+                exprType(filter->subject) == TIMESTAMPTZOID) {
                 filter = with(filter, Step::to_local);
             }
         }
         filter->inputs = lappend(filter->inputs, array);
         filter->is_equality = true;
-        filter->is_exact = filter->values != NIL && filter->steps == NIL;
+        filter->is_exact = filter->values != NIL && filter->is_direct(type);
         return filter;
     }
 

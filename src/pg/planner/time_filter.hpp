@@ -24,6 +24,12 @@ struct TimeFilter {
 
     bool is_equality = false;
     bool is_exact = false;  // whether the limits say all that the condition does
+
+    // Whether a bound of this type gives an ID without time_bound, and so exactly.
+    bool is_direct(Oid type) const {
+        return steps == NIL &&
+               (exprType(subject) == TIMESTAMPTZOID ? is_time_type(type) : type == TIMESTAMPOID);
+    }
 };
 
 // Takes a simplified condition, and looks only at the columns of one range table entry.

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "pg/planner/key_order.hpp"
+#include "pg/planner/key_scans.hpp"
+#include "pg/planner/table_facts.hpp"
 
 extern "C" {
 #include <catalog/pg_am.h>
@@ -21,7 +23,8 @@ namespace {
 struct SortedTime {
     Node* time;
     Var* key;
-    Oid family;  // the operators that sort the column
+    Oid family;          // the operators that sort the column
+    bool is_never_null;  // Only a sort key with NULLs at the unusual end finds this out.
 
     bool follows(Oid other_family, Oid collation) const {
         return other_family == family && collation == key->varcollid;
@@ -30,18 +33,24 @@ struct SortedTime {
 
 std::optional<SortedTime> as_sorted_time(PlannerInfo* root, RelOptInfo* rel, const PathKey* key) {
     // A child's members can be very many, so the type is looked at first.
-    if (static_cast<EquivalenceMember*>(linitial(key->pk_eclass->ec_members))->em_datatype !=
-        TIMESTAMPTZOID) {
+    if (!is_time_type(static_cast<EquivalenceMember*>(linitial(key->pk_eclass->ec_members))->em_datatype)) {
         return std::nullopt;
     }
+    const auto is_filtered = [&](Node* value) {
+        return predicate_implied_by(list_of(null_test(value, IS_NOT_NULL)), rel->baserestrictinfo, false);
+    };
+    const auto is_set = [&](Node* value) {
+        const TableFacts& facts = facts_of(root, planner_rt_fetch(rel->relid, root));
+        return list_member(facts.checks, null_test(as_stored(value), IS_NOT_NULL)) || is_filtered(value);
+    };
     for (Node* time : items(expressions_of(key, rel))) {
         const std::optional<TimeCall> call = as_time_call(root, rel->relid, time);
         const std::optional<KeyOrder> order = call ? key_order(root, *call) : std::nullopt;
         // Keys that have no time are scattered among the others, so a condition has to keep them out.
-        if (order &&
-            (!order->may_lack_time || predicate_implied_by(list_of(null_test(call->time, IS_NOT_NULL)),
-                                                           rel->baserestrictinfo, false))) {
-            return SortedTime{time, call->key, btree_family(order->type)};
+        if (order && (!order->may_lack_time || is_filtered(call->time))) {
+            const bool is_usual = key->pk_nulls_first == is_descending(key);
+            return SortedTime{time, call->key, btree_family(order->type),
+                              !is_usual && (is_set(node(call->key)) || is_set(call->time))};
         }
     }
     return std::nullopt;
@@ -66,7 +75,7 @@ IndexOptInfo with_time_column(const IndexOptInfo* index, int column, Node* time)
         list_insert_nth(list_copy(index->indextlist), column, makeTargetEntry(expr(time), 0, nullptr, false));
     wider.opfamily = with_inserted(index->opfamily, count, column, family);
     wider.sortopfamily = with_inserted(index->sortopfamily, count, column, family);
-    wider.opcintype = with_inserted<Oid>(index->opcintype, count, column, TIMESTAMPTZOID);
+    wider.opcintype = with_inserted<Oid>(index->opcintype, count, column, getBaseType(exprType(time)));
     wider.indexcollations = with_inserted<Oid>(index->indexcollations, count, column, InvalidOid);
     wider.reverse_sort = with_inserted(index->reverse_sort, count, column, index->reverse_sort[column]);
     wider.nulls_first = with_inserted(index->nulls_first, count, column, index->nulls_first[column]);
@@ -75,53 +84,45 @@ IndexOptInfo with_time_column(const IndexOptInfo* index, int column, Node* time)
 }
 
 // The planner's own plain scan of the index, which has the conditions that the index can check. Null if it
-// sees no use for one. Only create_index_paths can match them, so it is shown a table with nothing else.
+// sees no use for one.
 const IndexPath* plain_scan(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index) {
     IndexOptInfo only = *index;
     only.amhasgetbitmap = only.amcanparallel = false;
-    List* const paths = std::exchange(rel->pathlist, NIL);
-    List* const indexes = std::exchange(rel->indexlist, list_of(&only));
-    List* const joins = std::exchange(rel->joininfo, NIL);
-    const bool has_joins = std::exchange(rel->has_eclass_joins, false);
-    create_index_paths(root, rel);
-    const List* found = std::exchange(rel->pathlist, paths);
-    rel->indexlist = indexes;
-    rel->joininfo = joins;
-    rel->has_eclass_joins = has_joins;
+    const List* found = paths_of(root, rel, list_of(&only), rel->baserestrictinfo, NIL, false);
     return found != NIL && IsA(linitial(found), IndexPath) ? linitial_node(IndexPath, found) : nullptr;
 }
 
-void add_scans(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, int column, const PathKey* wanted,
-               Node* time) {
-    IndexOptInfo wider = with_time_column(index, column, time);
-    for (const ScanDirection direction : {ForwardScanDirection, BackwardScanDirection}) {
-        List* order = truncate_useless_pathkeys(root, rel, build_index_pathkeys(root, &wider, direction));
-        if (!list_member_ptr(order, wanted)) {
-            continue;
-        }
-        const IndexPath* plain = plain_scan(root, rel, index);
-        List* clauses = NIL;
-        for (IndexClause* clause : items<IndexClause>(plain != nullptr ? plain->indexclauses : NIL)) {
-            // Before version 17, a list of values for any column but the first spoils a scan's order.
-            if (clause->indexcol == 0 || !IsA(clause->rinfo->clause, ScalarArrayOpExpr)) {
-                clauses = lappend(clauses, clause);
-            }
-        }
-        const bool is_index_only = plain != nullptr && plain->path.pathtype == T_IndexOnlyScan;
-        add_path(rel, &create_index_path(root, index, clauses, NIL, NIL, order, direction, is_index_only,
-                                         nullptr, 1.0, false)
-                           ->path);
-    }
+Path* scan_in_order(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, List* order,
+                    ScanDirection direction) {
+    const IndexPath* plain = plain_scan(root, rel, index);
+    // Before version 17, a list of values for any column but the first spoils a scan's order.
+    List* clauses =
+        keep_if<IndexClause>(plain != nullptr ? plain->indexclauses : NIL, [](const IndexClause* clause) {
+            return clause->indexcol == 0 || !IsA(clause->rinfo->clause, ScalarArrayOpExpr);
+        });
+    const bool is_index_only = plain != nullptr && plain->path.pathtype == T_IndexOnlyScan;
+    return &create_index_path(root, index, clauses, NIL, NIL, order, direction, is_index_only, nullptr, 1.0,
+                              false)
+                ->path;
 }
 
-// Another extension may have replaced the scans, because the table's indexes do not have all its rows.
-bool has_only_plain_scans(const RelOptInfo* rel) {
-    for (const Path* path : items<Path>(rel->pathlist)) {
-        if (path->pathtype != T_SeqScan && !IsA(path, IndexPath) && !IsA(path, BitmapHeapPath)) {
-            return false;
+// Where nothing is NULL, NULLS FIRST and NULLS LAST are the same, for the time and for the key after it.
+List* scans_of(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, int column, const PathKey* wanted,
+               const SortedTime& sorted) {
+    IndexOptInfo wider = with_time_column(index, column, sorted.time);
+    List* scans = NIL;
+    for (const ScanDirection direction : {ForwardScanDirection, BackwardScanDirection}) {
+        List* longest = NIL;
+        for (int flips = 0; flips < (sorted.is_never_null ? 4 : 1); ++flips) {
+            wider.nulls_first[column] = index->nulls_first[column] != ((flips & 1) != 0);
+            wider.nulls_first[column + 1] = index->nulls_first[column] != ((flips & 2) != 0);
+            List* order = truncate_useless_pathkeys(root, rel, build_index_pathkeys(root, &wider, direction));
+            longest =
+                list_member_ptr(order, wanted) && list_length(order) > list_length(longest) ? order : longest;
         }
+        scans = longest != NIL ? lappend(scans, scan_in_order(root, rel, index, longest, direction)) : scans;
     }
-    return rel->pathlist != NIL && bms_is_empty(rel->lateral_relids);
+    return scans;
 }
 
 // A tick can be split between two partitions, so only the ID itself can follow the time as a sort key.
@@ -174,23 +175,22 @@ Path* in_order(PlannerInfo* root, Path* path) {
 
 }  // namespace
 
-void add_time_ordered_scans(PlannerInfo* root, RelOptInfo* rel) {
-    for (const PathKey* wanted : items<PathKey>(rel->indexlist != NIL ? root->query_pathkeys : NIL)) {
+List* time_ordered_scans(PlannerInfo* root, RelOptInfo* rel, const List* indexes) {
+    List* scans = NIL;
+    for (const PathKey* wanted : items<PathKey>(root->query_pathkeys)) {
         const std::optional<SortedTime> sorted = as_sorted_time(root, rel, wanted);
-        if (!sorted || !has_only_plain_scans(rel)) {
-            continue;
-        }
-        for (IndexOptInfo* index : items<IndexOptInfo>(rel->indexlist)) {
+        for (IndexOptInfo* index : items<IndexOptInfo>(sorted ? indexes : NIL)) {
             const bool is_usable = index->relam == BTREE_AM_OID && index->sortopfamily != nullptr &&
                                    (index->indpred == NIL || index->predOK);
             for (int column = 0; is_usable && column < index->nkeycolumns; ++column) {
                 if (index->indexkeys[column] == sorted->key->varattno &&
                     sorted->follows(index->sortopfamily[column], index->indexcollations[column])) {
-                    add_scans(root, rel, index, column, wanted, sorted->time);
+                    scans = list_concat(scans, scans_of(root, rel, index, column, wanted, *sorted));
                 }
             }
         }
     }
+    return scans;
 }
 
 void read_partitions_in_order(PlannerInfo* root, RelOptInfo* rel) {

@@ -5,8 +5,8 @@
 
 namespace idgen::pg {
 
-// Adds such scans to the paths of a table or a partition.
-void add_time_ordered_scans(PlannerInfo* root, RelOptInfo* rel);
+// Such scans of a table or a partition, by some of its indexes.
+List* time_ordered_scans(PlannerInfo* root, RelOptInfo* rel, const List* indexes);
 
 // Where a path merges partitions by time and they are ranges of IDs, reads them one after another instead.
 void read_partitions_in_order(PlannerInfo* root, RelOptInfo* rel);

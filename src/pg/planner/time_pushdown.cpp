@@ -7,8 +7,14 @@
 
 #include "pg/boundary/version.hpp"
 #include "pg/planner/branches.hpp"
+#include "pg/planner/computed_time.hpp"
+#include "pg/planner/default_partition.hpp"
+#include "pg/planner/key_scans.hpp"
 #include "pg/planner/rewrite.hpp"
+#include "pg/planner/statement.hpp"
+#include "pg/planner/table_facts.hpp"
 #include "pg/planner/time_call.hpp"
+#include "pg/planner/time_checks.hpp"
 #include "pg/planner/time_order.hpp"
 #include "pg/settings/settings.hpp"
 
@@ -17,7 +23,9 @@ extern "C" {
 #include <optimizer/paths.h>
 #include <optimizer/plancat.h>
 #include <optimizer/planner.h>
+#include <optimizer/restrictinfo.h>
 #include <parser/parsetree.h>
+#include <storage/ipc.h>
 }
 
 namespace idgen::pg {
@@ -51,38 +59,72 @@ bool clauses_are_simplified(const Query* query) {
     return simplified;
 }
 
-void rewrite_clauses(PlannerInfo* root, Index source) {
-    for_each_clause(root->parse->jointree, [&](Node*& clause) {
-        clause = reinterpret_cast<Node*>(rewrite_time_filters(root, source, castNode(List, clause)));
+// Checks and rewrites the conditions on one range table entry.
+void treat_conditions(PlannerInfo* root, Index source) {
+    const auto for_each_list = [&](const auto& treat) {
+        for_each_clause(root->parse->jointree,
+                        [&](Node*& clause) { clause = node(treat(castNode(List, clause))); });
+        ListCell* policy = nullptr;
+        foreach (policy, rt_fetch(source, root->parse->rtable)->securityQuals) {
+            lfirst(policy) = treat(lfirst_node(List, policy));
+        }
+    };
+    for_each_list([&](List* conditions) {
+        List* checks = check_conditions(root, source, conditions, true);
+        return list_concat(rewrite_time_filters(root, source, conditions), checks);
     });
+    for_each_list([&](List* conditions) { return hide_null_tests(root, source, conditions); });
+}
+
+bool is_union_branch(const PlannerInfo* root, const RelOptInfo* rel) {
+    const AppendRelInfo* link =
+        root->append_rel_array != nullptr ? root->append_rel_array[rel->relid] : nullptr;
+    return link != nullptr && link->parent_reloid == InvalidOid;
 }
 
 // Runs for each table, once the planner has read its indexes and statistics.
 void on_table(PlannerInfo* root, RelOptInfo* rel) {
-    // Commands such as CLUSTER come here without a join tree.
-    if (root->parse->jointree == nullptr) {
+    // Commands such as CLUSTER come here without a join tree, and partitions inherit their conditions.
+    const bool is_listed = rel->reloptkind == RELOPT_BASEREL;
+    if (root->parse->jointree == nullptr || !(is_listed || is_union_branch(root, rel))) {
         return;
     }
-    // Partitions inherit their conditions.
-    if (rel->reloptkind != RELOPT_BASEREL) {
+    if (Statement::of(root) == nullptr) {
+        if (!may_tell_of_time(planner_rt_fetch(rel->relid, root)->relid)) {
+            return;
+        }
+        Statement::open(root->planner_cxt);
+    }
+    if (!is_listed) {
         mark_for_branch(root, rel);
         return;
     }
-    rewrite_clauses(root, rel->relid);
-    ListCell* policy = nullptr;
-    foreach (policy, planner_rt_fetch(rel->relid, root)->securityQuals) {
-        lfirst(policy) = rewrite_time_filters(root, rel->relid, lfirst_node(List, policy));
+    check_output(root, rel->relid);
+    treat_conditions(root, rel->relid);
+    for_each_merge_condition(root->parse, [&](Node*& clause) {
+        List* conditions = castNode(List, clause);
+        clause = node(list_concat(conditions, check_conditions(root, rel->relid, conditions, false)));
+    });
+}
+
+// No hook runs earlier for a subquery, a CTE or a function. The conditions that it was not passed are still
+// to become its scan's filter.
+void check_scan(PlannerInfo* root, RelOptInfo* rel) {
+    check_output(root, rel->relid);
+    List* conditions = extract_actual_clauses(rel->baserestrictinfo, false);
+    for (Node* check : items(check_conditions(root, rel->relid, conditions, false))) {
+        rel->baserestrictinfo =
+            lappend(rel->baserestrictinfo,
+                    restriction_like(root, check, llast_node(RestrictInfo, rel->baserestrictinfo)));
     }
 }
 
 // Runs for each entry of a FROM clause and each of its partitions or branches, once that has its paths.
 void on_paths(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
-    if (!entry->inh) {
-        add_time_ordered_scans(root, rel);
-    } else if (entry->rtekind == RTE_SUBQUERY) {
-        unmark_union(root, rel);
-    } else {
-        read_partitions_in_order(root, rel);
+    if (entry->rtekind != RTE_RELATION) {
+        entry->inh ? unmark_union(root, rel) : check_scan(root, rel);
+    } else if (settings.enable_time_pushdown) {
+        entry->inh ? read_partitions_in_order(root, rel) : add_key_scans(root, rel);
     }
 }
 
@@ -105,8 +147,13 @@ bool is_reminder(const List* conditions) {
 // security conditions right after the clauses, and these subqueries have none. So a reminder is left there,
 // which brings the planner back here, and is then taken away.
 void on_simplify(PlannerInfo* root, const FuncExpr* call) {
-    const Var* key = call->args != NIL ? as_column(static_cast<Node*>(linitial(call->args))) : nullptr;
-    if (key == nullptr || root == nullptr || root->parse == nullptr || root->parse->jointree == nullptr) {
+    if (root == nullptr || root->parse == nullptr || root->parse->jointree == nullptr ||
+        root->planner_cxt == nullptr) {
+        return;
+    }
+    Statement::open(root->planner_cxt);
+    const Var* key = call->args != NIL ? as_column(item(call->args, 0)) : nullptr;
+    if (key == nullptr) {
         return;
     }
     const auto source = static_cast<int>(key->varno);
@@ -118,29 +165,29 @@ void on_simplify(PlannerInfo* root, const FuncExpr* call) {
         return;
     }
     if (!clauses_are_simplified(root->parse)) {
-        if (settings.enable_time_pushdown && entry->securityQuals == NIL) {
+        if (entry->securityQuals == NIL) {
             entry->securityQuals = reminder(call);
         }
     } else if (is_reminder(entry->securityQuals)) {
         entry->securityQuals = NIL;
-        rewrite_clauses(root, static_cast<Index>(source));
+        treat_conditions(root, static_cast<Index>(source));
     }
 }
 
-}  // namespace
+std::int64_t tables_planned = 0;
+bool was_preloaded = false;
 
-void install_time_pushdown() {
+void install_hooks() {
     hook_tables([](PlannerInfo* root, RelOptInfo* rel) {
-        if (settings.enable_time_pushdown) {
-            on_table(root, rel);
-        }
+        ++tables_planned;
+        on_table(root, rel);
     });
     static const set_rel_pathlist_hook_type previous_paths = std::exchange(
         set_rel_pathlist_hook, [](PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
             if (previous_paths != nullptr) {
                 previous_paths(root, rel, index, entry);
             }
-            if (settings.enable_time_pushdown) {
+            if (Statement::of(root) != nullptr) {
                 on_paths(root, rel, entry);
             }
         });
@@ -151,10 +198,40 @@ void install_time_pushdown() {
             if (previous_upper != nullptr) {
                 previous_upper(root, stage, input, output, extra);
             }
-            if (settings.enable_time_pushdown && stage == UPPERREL_ORDERED && input->part_scheme != nullptr) {
+            if (stage == UPPERREL_ORDERED && input->part_scheme != nullptr && settings.enable_time_pushdown &&
+                Statement::of(root) != nullptr) {
                 read_partitions_in_order(root, output);
             }
         });
+}
+
+}  // namespace
+
+// Citus sets its hooks without calling those that it finds, so ours wait until every preloaded library is in.
+void install_time_pushdown() {
+    register_computed_time();
+    was_preloaded = process_shared_preload_libraries_in_progress;
+    if (!was_preloaded) {
+        install_hooks();
+        return;
+    }
+    static const shmem_startup_hook_type previous = std::exchange(shmem_startup_hook, [] {
+        if (previous != nullptr) {
+            previous();
+        }
+        // This runs again after a crash.
+        static bool is_installed = false;
+        if (!std::exchange(is_installed, true)) {
+            install_hooks();
+        }
+    });
+}
+
+// If the count stands still over a query, another library has taken the hooks' place.
+IDGEN_FUNCTION(planner_state) {
+    const bool is_preloaded =
+        was_preloaded || std::strstr(session_preload_libraries_string, "idgen") != nullptr;
+    return row_datum(fcinfo, {Int64GetDatum(tables_planned), BoolGetDatum(is_preloaded)});
 }
 
 IDGEN_FUNCTION(time_support) {

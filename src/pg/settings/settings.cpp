@@ -13,6 +13,7 @@ extern "C" {
 #include <tcop/tcopprot.h>
 #include <utils/guc.h>
 #include <utils/guc_tables.h>
+#include <utils/plancache.h>
 }
 
 namespace idgen::pg {
@@ -172,6 +173,10 @@ void define_settings() {
                              "Lets the planner use an ID's index for filters and orders on its time.",
                              nullptr, &settings.enable_time_pushdown, true, PGC_USERSET, GUC_EXPLAIN, nullptr,
                              nullptr, nullptr);
+    DefineCustomBoolVariable(
+        "idgen.check_time_filters", "Refuses time filters on keys that hold another time, or none.", nullptr,
+        &settings.check_time_filters, true, PGC_USERSET, GUC_EXPLAIN, nullptr,
+        [](bool is_on, void*) { is_on != settings.check_time_filters ? ResetPlanCache() : void(); }, nullptr);
     const auto holds_no_secret = [](const char* value) { return !may_hold_password(value); };
     define_watched("idgen.registry", {.context = PGC_SIGHUP, .accepts = holds_no_secret}, [] {
         DefineCustomStringVariable(

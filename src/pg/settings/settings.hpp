@@ -20,6 +20,7 @@ struct Settings {
     int clock_tolerance_ms = static_cast<int>(ClockPolicy{}.tolerance_ms);
     int on_regression = kAuto;
     bool enable_time_pushdown = true;
+    bool check_time_filters = true;
     char* registry = nullptr;
     int registry_lease_ms = 600'000;
     int registry_node_bits = static_cast<int>(NodeWish{}.bits);
