@@ -1,4 +1,4 @@
-"""Widening a key online: the longest time in which the application completes no transaction."""
+"""Adopting a whole schema, and the longest time without a transaction while a key is widened online."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from measure import Bench, Connection, Row
+from measure import Bench, Connection, Row, seconds
 from throwaway import Server
 
 # IDGEN_ADOPT_ROWS="2000000" measures one size.
@@ -66,7 +67,28 @@ def longest_stall(server: Server, rows: int, *, online: bool) -> float:
         return stall.result()
 
 
+def ms_per_table(server: Server, tables: int) -> float:
+    """Each table has a serial key and refers to an earlier one, and every fifth has a view and a function."""
+    server.install("shop")
+    with server.connect("shop") as connection:
+        for n in range(tables):
+            connection.execute(
+                f"CREATE TABLE t{n} (id serial PRIMARY KEY, t{n // 2}_id int REFERENCES t{n // 2}, n int)"
+            )
+            if n % 5 == 0:
+                connection.execute(f"""CREATE VIEW v{n} AS TABLE t{n};
+                    CREATE FUNCTION f{n}(int) RETURNS int LANGUAGE sql AS 'SELECT n FROM t{n} WHERE id = $1'""")
+        taken = seconds(connection, "SELECT idgen_adopt_all('public', allow_rewrite => true)")
+    server.query("DROP DATABASE shop")
+    return 1000 * taken / tables
+
+
 def run(bench: Bench) -> Iterator[Row]:
+    few = 2 if bench.quick else 25
+    with bench.server() as server:
+        samples = bench.alternate({n: partial(ms_per_table, server, n) for n in (few, 10 * few)}, rounds=3)
+        title = f"`idgen_adopt_all`, {10 * few} tables"
+        yield Row(title, "ms per table", samples[10 * few], "a tenth of the tables", samples[few], target=1 / 1.2)
     with bench.server({"wal_level": "minimal", "max_wal_senders": 0, "max_wal_size": "4GB"}) as server:
         for size in SIZES:
             rows = bench.size(size)

@@ -3,6 +3,7 @@
 \set VERBOSITY terse
 SET timezone = 'UTC';
 SET datestyle = 'ISO';
+SET idgen.node_id = 0;
 BEGIN;
 \set ON_ERROR_ROLLBACK on
 

@@ -141,7 +141,7 @@ AS $function$
     FROM counted c, @extschema@.idgen_describe_format(c.layout) f WHERE f.bits > 53
     UNION
     SELECT true, format('old keys read as the epoch, so deleting by ID time would remove them all; the cut-over ID is %s', cut_over),
-           format('Add "%s >= %s" to filters on the time of the key. The epoch is %s.%s', c.key, cut_over, f.first_instant,
+           format('idgen_expire() spares them. Add "%s >= %s" to other filters on the time of the key. The epoch is %s.%s', c.key, cut_over, f.first_instant,
                   CASE WHEN lowest_key < 0 THEN ' Negative keys have no time, and reading one is an error.' END)
     FROM counted c, @extschema@.idgen_describe_format(c.layout) f
     UNION

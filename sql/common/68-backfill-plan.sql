@@ -10,7 +10,6 @@ DECLARE
     key_type regtype;
     key pg_attribute;
     is_text boolean;
-    ignores_case boolean;
 BEGIN
     PERFORM idgen_internal.check_local_table(relation);
     key_type := idgen_internal.column_type(relation, id_column);
@@ -45,6 +44,10 @@ BEGIN
         RAISE wrong_object_type USING MESSAGE = format('table %s has a foreign table among its children', relation),
             HINT = 'Backfill its ordinary children one by one.';
     END IF;
+    IF EXISTS (SELECT FROM idgen_internal.feeds f WHERE (f.relation, f.key_column) = (backfill_check.relation, id_column)) THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s has a feed, whose readers would miss backdated IDs', title),
+            HINT = 'Call idgen_drop_feed() first, and idgen_create_feed() afterwards.';
+    END IF;
     PERFORM idgen_internal.check_local_table(t) FROM idgen_internal.table_tree(relation) t;
     -- IDs in two layouts would be out of order, and could be equal.
     IF wanted.layout IS NOT NULL THEN
@@ -54,12 +57,9 @@ BEGIN
     IF is_text AND NOT wanted.text_sorts THEN
         RAISE WARNING USING MESSAGE = format('as text, format %s does not sort by time', wanted.name),
             HINT = format('A column of type %s does.', wanted.sql_type);
-    ELSIF wanted.name = 'ksuid' THEN
-        EXECUTE format('SELECT ''a'' < ''Z'' COLLATE %s', key.attcollation::regcollation) INTO ignores_case;
-        IF ignores_case THEN
-            RAISE WARNING USING MESSAGE = format('in the collation of %s, KSUIDs do not sort by time', title),
-                HINT = 'Declare the column with COLLATE "C".';
-        END IF;
+    ELSIF is_text AND NOT idgen_internal.sorts_as_bytes(key.attcollation::regcollation, wanted.family) THEN
+        RAISE WARNING USING MESSAGE = format('in the collation of %s, format %s does not sort by time', title, wanted.name),
+            HINT = 'Declare the column with COLLATE "C".';
     END IF;
 END $function$;
 COMMENT ON FUNCTION idgen_internal.backfill_check(regclass, name, text) IS

@@ -179,7 +179,10 @@ def test_partitions_with_shards_of_their_own_are_backfilled_one_by_one(connectio
 
 @pytest.mark.parametrize(
     "edition, cast",
-    [("plain", ""), *(("extension", cast) for cast in ("", "::name", "::text", "::varchar", "::information_schema.sql_identifier"))],
+    [
+        ("plain", ""),
+        *(("extension", cast) for cast in ("", "::name", "::text", "::varchar", "::information_schema.sql_identifier")),
+    ],
 )
 def test_every_way_of_calling_finds_one_overload(connection, cast):
     connection.execute("CREATE TABLE t (id bigserial, at date, new bigint)")

@@ -70,7 +70,8 @@ def test_columns_may_be_named_like_anything_in_an_index(connection, names):
         CREATE TABLE trips ({0} int REFERENCES zones, {1} int REFERENCES zones, at timestamptz, day date, note text);
         INSERT INTO trips VALUES (1, 1);
         CREATE INDEX recent ON trips ({0}) WHERE at > '2024-01-01';
-        CREATE UNIQUE INDEX yearly ON trips ({1} DESC, extract(year FROM day), (at AT TIME ZONE 'UTC'), lower(note::text));
+        CREATE UNIQUE INDEX yearly ON trips ({1} DESC, extract(year FROM day), (at AT TIME ZONE 'UTC'),
+            lower(note::text));
         CREATE INDEX mixed ON trips (({0}::text) COLLATE "C" text_pattern_ops) INCLUDE ({1}) WHERE note <> 'zone, year'
         """.format(*names)
     )
@@ -78,7 +79,7 @@ def test_columns_may_be_named_like_anything_in_an_index(connection, names):
     before = value(connection, indexes)
     run_online(connection, "'zones', 'id'")
     assert value(connection, indexes) == before
-    assert connection.execute("SELECT {0}, pg_typeof({1})::text FROM trips".format(*names)).fetchall() == [(1, "bigint")]
+    assert connection.execute("SELECT {}, pg_typeof({})::text FROM trips".format(*names)).fetchall() == [(1, "bigint")]
 
 
 @pytest.mark.parametrize(
@@ -99,12 +100,16 @@ def test_what_would_stop_the_script_halfway_stops_it_from_being_written(connecti
         connection.execute("SELECT idgen_adopt('t', 'id', dry_run => true, online => true)")
 
 
-@pytest.mark.parametrize("role, state, blocks", [("admin", "", False), ("admin", "ALWAYS", True), ("connection", "", True)])
+@pytest.mark.parametrize(
+    "role, state, blocks", [("admin", "", False), ("admin", "ALWAYS", True), ("connection", "", True)]
+)
 def test_the_batches_fire_no_trigger_and_leave_it_as_it_was(request, database, role, state, blocks):
     connection = request.getfixturevalue(role)
-    connection.execute(f"""CREATE TABLE t (id serial, n int DEFAULT 0); INSERT INTO t SELECT FROM generate_series(1, 5000);
+    connection.execute(f"""CREATE TABLE t (id serial, n int DEFAULT 0);
+        INSERT INTO t SELECT FROM generate_series(1, 5000);
         CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n := NEW.n + 1; RETURN NEW; END';
-        CREATE TRIGGER touch BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION touch(); ALTER TABLE t ENABLE {state} TRIGGER touch""")
+        CREATE TRIGGER touch BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION touch();
+        ALTER TABLE t ENABLE {state} TRIGGER touch""")
     said = notices_of(connection, "SELECT idgen_adopt('t', 'id', dry_run => true, online => true)")
     assert ("each batch blocks the writers" in said) == blocks
     run_online(connection, "'t', 'id'")

@@ -44,7 +44,8 @@ def test_only_types_and_defaults_change(shared_server, database, admin, shop, by
 
     def without_types(lines):
         return Counter(
-            re.sub(r"\b(smallint|integer|bigint)\b| DEFAULT [\w.]*(nextval|idgen_snowflake)\(.*\)", "", line) for line in lines
+            re.sub(r"\b(smallint|integer|bigint)\b| DEFAULT [\w.]*(nextval|idgen_snowflake)\(.*\)", "", line)
+            for line in lines
         )
 
     old, new = without_types(before), without_types(dump(shared_server, database))
@@ -94,9 +95,7 @@ def test_the_dry_run_names_what_may_break(admin, shop):
 def test_it_needs_the_owner_of_every_view(admin, shop):
     with pytest.raises(errors.InsufficientPrivilege, match="must be owner of view shop.theirs"):
         admin.execute(f"SET ROLE {shop['owner']}; {ADOPT}")
-    admin.execute(
-        f"GRANT {shop['analyst']} TO {shop['owner']}; SET SESSION AUTHORIZATION {shop['owner']}; {ADOPT}"
-    )
+    admin.execute(f"GRANT {shop['analyst']} TO {shop['owner']}; SET SESSION AUTHORIZATION {shop['owner']}; {ADOPT}")
     assert value(admin, "SELECT viewowner FROM pg_views WHERE viewname = 'theirs'") == shop["analyst"]
 
 
@@ -134,16 +133,25 @@ def test_uuid_v7_replaces_the_random_keys_and_nothing_else(connection):
         *[("token", "a"), ("secret", "b"), ("id", "d")]
     ]
     assert "1 keys of schema public keep their sequences" in said
-    assert [key.version for key in connection.execute("INSERT INTO a DEFAULT VALUES RETURNING *").fetchone()] == [7, 4, 7]
-    assert [key.version for key in connection.execute("INSERT INTO b DEFAULT VALUES RETURNING id, secret").fetchone()] == [7, 4]
+    assert [key.version for key in connection.execute("INSERT INTO a DEFAULT VALUES RETURNING *").fetchone()] == [
+        7,
+        4,
+        7,
+    ]
+    assert [
+        key.version for key in connection.execute("INSERT INTO b DEFAULT VALUES RETURNING id, secret").fetchone()
+    ] == [7, 4]
     assert value(connection, "INSERT INTO c DEFAULT VALUES RETURNING id") == 1
     assert connection.execute("SELECT idgen_adopt_all('public', 'uuid_v7')").fetchall() == []
 
 
 def test_functions_that_never_name_the_table_are_suspects_too(connection):
-    connection.execute("""CREATE TABLE comment (id serial PRIMARY KEY, path text); CREATE TYPE thread AS (comment_id int);
-        CREATE FUNCTION parent_comment_ids(path text) RETURNS SETOF int LANGUAGE sql AS 'SELECT string_to_table($1, ''.'')::int';
-        CREATE FUNCTION root(path text) RETURNS text LANGUAGE sql AS 'SELECT max(comment_id::int)::text FROM string_to_table($1, ''.'') comment_id';
+    connection.execute("""CREATE TABLE comment (id serial PRIMARY KEY, path text);
+        CREATE TYPE thread AS (comment_id int);
+        CREATE FUNCTION parent_comment_ids(path text) RETURNS SETOF int LANGUAGE sql
+            AS 'SELECT string_to_table($1, ''.'')::int';
+        CREATE FUNCTION root(path text) RETURNS text LANGUAGE sql AS 'SELECT max(comment_id::int)::text
+            FROM string_to_table($1, ''.'') comment_id';
         CREATE FUNCTION remember() RETURNS trigger LANGUAGE plpgsql AS 'DECLARE n int := NEW.id; BEGIN RETURN NEW; END';
         CREATE TRIGGER remember BEFORE INSERT ON comment FOR EACH ROW EXECUTE FUNCTION remember();
         CREATE FUNCTION wide_comment_ids(path text) RETURNS SETOF bigint LANGUAGE sql AS 'SELECT 1';

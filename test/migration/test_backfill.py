@@ -128,6 +128,13 @@ def test_live_inserts_and_updates_go_on(shared_server, database, connection, nam
     assert value(connection, "SELECT sum(hits) FROM t") == rounds
 
 
+def test_a_column_with_a_feed_is_refused(connection):
+    connection.execute("""CREATE TABLE t (at timestamptz, id bigint UNIQUE DEFAULT idgen_snowflake());
+        INSERT INTO t VALUES (now()); ALTER TABLE t ALTER id SET NOT NULL; SELECT idgen_create_feed('t', 'id')""")
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="idgen_drop_feed"):
+        backfill(connection, "snowflake")
+
+
 def test_rows_move_to_the_partitions_of_their_ids(connection):
     connection.execute(f"""CREATE TABLE t (at date, id bigint) PARTITION BY RANGE (id); CREATE TABLE rest PARTITION OF t DEFAULT;
         CREATE TABLE old PARTITION OF t FOR VALUES FROM (0) TO (snowflake_from_timestamp({START}));

@@ -22,7 +22,9 @@ def tables(admin, edition):
 
 @pytest.fixture
 def app(shared_server, admin, database):
-    admin.execute(f"CREATE ROLE app_{database} LOGIN; GRANT ALL ON ALL TABLES IN SCHEMA public, idgen_internal TO app_{database}")
+    admin.execute(
+        f"CREATE ROLE app_{database} LOGIN; GRANT ALL ON ALL TABLES IN SCHEMA public, idgen_internal TO app_{database}"
+    )
     with shared_server.connect(database, f"app_{database}") as connection:
         yield connection
 
@@ -33,15 +35,25 @@ def contents(admin, tables):
 
 def test_emptying_every_table_works_and_spares_ours(admin, tables, app):
     before = contents(admin, tables)
-    everything = value(app, """SELECT string_agg(schemaname || '.' || tablename, ', ') FROM pg_tables
-        WHERE schemaname IN ('public', 'idgen_internal') AND (tablename = 't' OR tablename ~ 'backdated|segments|lease')""")
-    for statement in f"TRUNCATE {everything} RESTART IDENTITY CASCADE", "; ".join(f"DELETE FROM {table}" for table in tables):
+    everything = value(
+        app,
+        """SELECT string_agg(schemaname || '.' || tablename, ', ') FROM pg_tables
+        WHERE schemaname IN ('public', 'idgen_internal')
+            AND (tablename = 't' OR tablename ~ 'backdated|segments|lease')""",
+    )
+    for statement in (
+        f"TRUNCATE {everything} RESTART IDENTITY CASCADE",
+        "; ".join(f"DELETE FROM {table}" for table in tables),
+    ):
         assert notices_of(app, statement).count("keeps its rows") == len(tables)
         assert contents(admin, tables) == before
     assert value(app, "SELECT count(*) FROM t") == 0
     assert not set(app.execute(BACKDATE)) & set(before[0])
 
-    admin.execute(f"SET session_replication_role = replica; SET ROLE {app.info.user}; TRUNCATE {tables[0]}; DELETE FROM {tables[0]}")
+    admin.execute(
+        f"""SET session_replication_role = replica; SET ROLE {app.info.user};
+        TRUNCATE {tables[0]}; DELETE FROM {tables[0]}"""
+    )
     assert value(admin, f"SELECT count(*) FROM {tables[0]}") == 10
     admin.execute(f"RESET ROLE; TRUNCATE {', '.join(tables)}")
     assert not any(contents(admin, tables))
@@ -57,14 +69,18 @@ def test_other_writes_are_refused(admin, tables, app, edition):
             f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; TRUNCATE {table}",
         ]
         if edition == "extension":
-            statements += [f"CREATE TRIGGER mine BEFORE UPDATE ON {table} EXECUTE FUNCTION suppress_redundant_updates_trigger()"]
+            statements += [
+                f"CREATE TRIGGER mine BEFORE UPDATE ON {table} EXECUTE FUNCTION suppress_redundant_updates_trigger()"
+            ]
         for statement in statements:
             with pytest.raises(errors.InsufficientPrivilege, match="only its owner"):
                 app.execute(statement)
     assert contents(admin, tables) == before
 
 
-def test_only_the_owner_reads_the_record_and_another_role_dumps_by_grant(shared_server, database, admin, connection, tables):
+def test_only_the_owner_reads_the_record_and_another_role_dumps_by_grant(
+    shared_server, database, admin, connection, tables
+):
     reader = f"reader_{database}"
     admin.execute(f"CREATE ROLE {reader} LOGIN; GRANT SELECT ON t TO {reader}")
     with pytest.raises(errors.InsufficientPrivilege):

@@ -23,10 +23,16 @@ def blocks(heading, page=PAGE):
 def test_a_backfilled_column_becomes_the_key_under_load(shared_server, database, connection):
     setup, *steps = blocks("Backfilling a new key")
     insert = "WITH o AS (INSERT INTO orders (created_at) {} RETURNING number) INSERT INTO lines SELECT number FROM o"
-    connection.execute(setup + insert.format("SELECT now() FROM generate_series(1, 4999)"))
+    connection.execute(setup + insert.format("SELECT now() FROM generate_series(1, 5000)"))
     with ThreadPoolExecutor() as pool:
         call = pool.submit(
-            shared_server.run_client, "psql", "-v", "ON_ERROR_STOP=1", database=database, user=OWNER, input="".join(steps)
+            shared_server.run_client,
+            "psql",
+            "-v",
+            "ON_ERROR_STOP=1",
+            database=database,
+            user=OWNER,
+            input="".join(steps),
         )
         rounds = 0
         while not call.done():
@@ -62,6 +68,17 @@ def test_leaving_keeps_every_key_and_reference(admin):
     # The example of the ULID specification, and its bytes.
     text, uuid = "01ARZ3NDEKTSV4RRFFQ69G5FAV", "01563e3a-b5d3-d676-4c61-efb99302bd5b"
     admin.execute(f"{setup} INSERT INTO posts VALUES ('{text}'); INSERT INTO likes TABLE posts")
+    admin.execute("""CREATE TABLE events (id ulid PRIMARY KEY DEFAULT ulid()) PARTITION BY RANGE (id);
+        CREATE TABLE events_new PARTITION OF events FOR VALUES
+            FROM (ulid_from_timestamp('2025-01-01')) TO (MAXVALUE)""")
+    steps += [
+        """CREATE TABLE events_uuid (id uuid PRIMARY KEY) PARTITION BY RANGE (id);
+        ALTER TABLE events DETACH PARTITION events_new;
+        ALTER TABLE events_new ALTER id DROP DEFAULT, ALTER id TYPE uuid;
+        ALTER TABLE events_uuid ATTACH PARTITION events_new FOR VALUES
+            FROM (ulid_from_timestamp('2025-01-01')::uuid) TO (MAXVALUE);
+        DROP TABLE events; ALTER TABLE events_uuid RENAME TO events;"""
+    ]
     event = value(admin, "INSERT INTO events VALUES (ulid_at('2026-01-01')) RETURNING id::uuid")
     admin.execute("".join(steps) + "DROP EXTENSION idgen")
     assert value(admin, "SELECT id::text FROM posts JOIN likes ON post = id") == uuid

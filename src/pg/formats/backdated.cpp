@@ -42,8 +42,8 @@ std::optional<std::uint32_t> last_sequence(const BackdatedSpace& space, UnixMs t
                : std::nullopt;
 }
 
-// The sequence at which the tick of times[first] is opened. It leaves room for all of that tick's times, so that
-// their IDs rise.
+// The sequence at which the tick of times[first] is opened. It leaves room for all of that tick's times, so
+// that their IDs rise.
 std::uint32_t opening(const BackdatedSpace& space, std::uint32_t own_start, const BackdatedBatch& batch,
                       std::size_t first, UnixMs next_tick) {
     std::size_t last = first;
@@ -51,13 +51,14 @@ std::uint32_t opening(const BackdatedSpace& space, std::uint32_t own_start, cons
         ++last;
     }
     const std::size_t count = last - first + (last == batch.times.size() ? batch.followers : 0);
-    return std::min(own_start, space.end() - static_cast<std::uint32_t>(std::min<std::size_t>(count, space.size())));
+    return std::min(own_start,
+                    space.end() - static_cast<std::uint32_t>(std::min<std::size_t>(count, space.size())));
 }
 
 }  // namespace
 
-// The node's bits in reverse, as a fraction of the space. So the first 2, 4 or 8 nodes are as far apart as can be.
-// An automatic node differs from layout to layout, and the layout's own bits count most.
+// The node's bits in reverse, as a fraction of the space. So the first 2, 4 or 8 nodes are as far apart as
+// can be. An automatic node differs from layout to layout, and the layout's own bits count most.
 // sql/plain/62-backdated.sql has the same rule.
 std::uint32_t BackdatedSpace::own_start() const {
     std::uint32_t bits = present_node(kTwitter).value_or(0);
@@ -175,8 +176,8 @@ bool Ledger::claim(std::int64_t id) const {
     return is_free;
 }
 
-// A free sequence that directly follows a used one, or else `end`. It takes doubling steps from `used` and then
-// halving ones, so the cost is logarithmic in the distance.
+// A free sequence that directly follows a used one, or else `end`. It takes doubling steps from `used` and
+// then halving ones, so the cost is logarithmic in the distance.
 std::uint32_t Ledger::free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used,
                                  std::uint32_t end) const {
     for (std::uint32_t step = 1; used + 1 < end; step = std::min(2 * step, end)) {
@@ -193,7 +194,8 @@ std::optional<std::int64_t> Ledger::claim_next(const BackdatedSpace& space, Unix
     }
     const std::uint32_t start = space.own_start();
     for (const auto& [from, end] : {std::pair{start, space.end()}, std::pair{space.first_sequence, start}}) {
-        for (std::uint32_t sequence = from; sequence < end; sequence = free_after(space, time, sequence, end)) {
+        for (std::uint32_t sequence = from; sequence < end;
+             sequence = free_after(space, time, sequence, end)) {
             if (const std::int64_t id = space.id(time, sequence); claim(id)) {
                 return id;
             }
@@ -218,11 +220,15 @@ std::optional<std::int64_t> Ledger::claim_any(const BackdatedSpace& space, UnixM
 // With all other callers locked out, one look at the index clears every ID up to the next one that it holds.
 // A tick is searched from its opening to its end, and then below its opening. The times ascend, so the ticks
 // from one time to its ID's are full, and the next search starts at that ID.
-std::size_t Ledger::claim_many(const BackdatedSpace& space, const BackdatedBatch& batch, std::int64_t* ids) const {
+std::size_t Ledger::claim_many(const BackdatedSpace& space, const BackdatedBatch& batch,
+                               std::int64_t* ids) const {
     const TimeRange range = space.layout.time();
-    const auto tick_of = [&](UnixMs time) { return range.start_of(range.tick_of(time_in_range(time, range))); };
+    const auto tick_of = [&](UnixMs time) {
+        return range.start_of(range.tick_of(time_in_range(time, range)));
+    };
     const std::uint32_t own_start = space.own_start();
-    UnixMs tick = batch.not_before > range.start_of(0) ? tick_of(batch.not_before) - range.tick_ms : kDistantPast;
+    UnixMs tick =
+        batch.not_before > range.start_of(0) ? tick_of(batch.not_before) - range.tick_ms : kDistantPast;
     std::uint32_t sequence = 0;
     std::uint32_t end = 0;
     std::uint32_t skipped_until = space.first_sequence;
@@ -252,7 +258,8 @@ std::size_t Ledger::claim_many(const BackdatedSpace& space, const BackdatedBatch
             }
             const std::int64_t id = space.id(time_in_range(tick, range), sequence);
             if (id > free_until) {
-                const std::int64_t limit = space.id(std::max(tick, tick_of(batch.times[last])), space.end() - 1);
+                const std::int64_t limit =
+                    space.id(std::max(tick, tick_of(batch.times[last])), space.end() - 1);
                 const std::optional<std::int64_t> held = first_held(id, limit);
                 free_until = held ? *held - 1 : limit;
             }
@@ -281,8 +288,7 @@ Datum backdated_id(FunctionCallInfo fcinfo, FormatIndex format, const BackdatedS
     if (!id) {
         ereport(
             ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-            errmsg("all %u backdated IDs for %s are used up",
-                   space.size(), time_for_message(time)),
+            errmsg("all %u backdated IDs for %s are used up", space.size(), time_for_message(time)),
             errhint("Pass a later time, or use idgen_backfill(), which spills into the following ticks."));
     }
     last_claimed = *id;

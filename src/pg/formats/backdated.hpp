@@ -68,7 +68,8 @@ public:
     // Claims any free ID of the tick, such as one that a rollback left among the used ones.
     std::optional<std::int64_t> claim_any(const BackdatedSpace& space, UnixMs time) const;
 
-    // Claims a free ID for each time, in its tick or else in a later one. Returns how many there was room for.
+    // Claims a free ID for each time, in its tick or else in a later one. Returns how many there was room
+    // for.
     std::size_t claim_many(const BackdatedSpace& space, const BackdatedBatch& batch, std::int64_t* ids) const;
 
 private:
@@ -77,7 +78,8 @@ private:
     std::optional<std::int64_t> first_held(std::int64_t lowest, std::int64_t highest) const;
     bool holds(std::int64_t id) const { return first_held(id, id).has_value(); }
     void insert(std::span<const std::int64_t> ids) const;
-    std::uint32_t free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used, std::uint32_t end) const;
+    std::uint32_t free_after(const BackdatedSpace& space, UnixMs time, std::uint32_t used,
+                             std::uint32_t end) const;
 
     Relation table_;
     Relation index_;

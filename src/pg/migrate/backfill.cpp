@@ -126,8 +126,8 @@ IDGEN_FUNCTION(backfill_claim_for) {
     PG_RETURN_BOOL(was_free);
 }
 
-// After the table and the column come the format, the layout, the first ID, the times, not_before, the horizon
-// and, but for the catalog of 1.1, how many rows of the last time's tick are still to come.
+// After the table and the column come the format, the layout, the first ID, the times, not_before, the
+// horizon and, but for the catalog of 1.1, how many rows of the last time's tick are still to come.
 IDGEN_FUNCTION(backfill_ids_for) {
     check_may_fill(fcinfo);
     check_may_backdate(backdating_function(fcinfo));
