@@ -18,7 +18,7 @@ ROWS = 2_000
 def start_writer(server: Server, node: int) -> Server:
     server.create({"wal_level": "logical"}).start()
     run_file(server, HERE / "table.sql")
-    run_file(server, HERE / "writer.sql", node=node, snowcrystal_node=f"02:00:00:00:00:{node:02x}")
+    run_file(server, HERE / "writer.sql", node=node)
     server.reload()
     return server
 

@@ -152,7 +152,7 @@ def test_an_added_worker_and_a_moved_shard(cluster, machines):
     make_orders(coordinator, "bigint DEFAULT snowflake_nextval()")
     copy_source(coordinator)
     with added.install().connect() as early:
-        assert early.execute(NODE).fetchone() == (0,)
+        assert early.execute(NODE).fetchone()[0] >= 512
         coordinator.query("SELECT citus_add_node('127.0.0.1', %s)", [added.port])
         assert early.execute(NODE).fetchone() == (3,)
     shard, port = coordinator.query("SELECT shardid, nodeport FROM citus_shards WHERE table_name = 'orders'::regclass")[

@@ -28,11 +28,11 @@ def test_three_writers_replicate_into_one_table(blank_server):
     assert everything_arrived()
     modes = []
     for node, writer in enumerate(writers, start=1):
-        nodes = "SELECT id >> 12 & 1023, (snowcrystal_parse(snowcrystal)).node::text, count(*) FROM events GROUP BY 1, 2"
-        assert writer.query(nodes) == [(node, f"02:00:00:00:00:0{node}", 4000)]
+        assert writer.query("SELECT id >> 12 & 1023, count(*) FROM events GROUP BY 1") == [(node, 4000)]
         (command,) = writer.query("SELECT query FROM pg_stat_activity WHERE application_name = %s", [f"writer_{node}"])
         modes.append("binary 'true'" in command[0])
     assert modes == [False, True, True]
+    assert collector.value("SELECT count(DISTINCT (snowcrystal_parse(snowcrystal)).node) FROM events") == 3
 
     # The collector can also find the row to change by a native type.
     for server in (collector, *writers):
