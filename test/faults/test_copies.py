@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from throwaway import wait_until
-from witness import HOUR, Witness
+from witness import CONTINUE, HOUR, Witness
 
 VERSION = int(os.environ["PG_VERSION"])
 TABLE = """CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), small bigint UNIQUE DEFAULT js53_nextval(),
@@ -83,17 +83,18 @@ def test_a_copy_has_another_node_than_its_original(start_server, blank_server, c
         wait_until(lambda: server.value("SELECT count(*) FROM orders") == 6001, "the publisher's rows")
 
 
-def test_pg_upgrade_draws_a_node_where_the_setting_was_left_behind(start_server, blank_server):
-    old = start_server({"idgen.node_id": 7}, fake_clock=False)
-    old.query("SELECT snowflake_nextval()")
+def test_pg_upgrade_keeps_the_mark_and_draws_a_node_where_the_setting_is_left_behind(start_server, blank_server, witness):
+    old = start_server({"idgen.node_id": 7})
+    old.set_clock(HOUR)
+    witness.store(old)
     [unused] = old.query(TOLD, options="-c idgen.node_id=-1")
     old.stop()
-    new = blank_server().create(own_identifier=True)
+    new = blank_server().create()
     new.run_as_server("pg_upgrade", "-U", "postgres", "-b", old.bin, "-B", new.bin, "-d", old.data, "-D", new.data,
-                      *["--no-sync"] * (VERSION >= 15))
-    new.start()
-    ids = new.query("SELECT snowflake_nextval(), js53_nextval()")[0]
-    assert differ(new.query(NODES, ids)[0], unused) and new.query(NODES, ids)[0][0] >= 512
+                      "--link", *["--no-sync"] * (VERSION >= 15))
+    witness.check_with_clock_behind(new.start())
+    [drawn] = new.query(NODES, new.query("SELECT snowflake_nextval(), js53_nextval()", options=CONTINUE)[0])
+    assert differ(drawn, unused) and drawn[0] >= 512
 
 
 def test_chance_plays_no_part_even_before_the_first_id(shared_server, database):

@@ -32,19 +32,10 @@ def test_a_grant_on_everything_leaves_out_the_mark(server):
     assert server.query(FINDINGS) == []
 
 
-def test_an_update_takes_back_the_grants_of_before(server):
-    server.query("DROP EXTENSION idgen; CREATE EXTENSION idgen VERSION '1.1'; CREATE ROLE app")
-    server.query("GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app")
-    assert "can move the mark" in server.value("SELECT problems[1] FROM idgen_health()")
-    server.query("ALTER EXTENSION idgen UPDATE")
-    assert not server.value("SELECT has_sequence_privilege('app', 'idgen_dumped_mark', 'USAGE, UPDATE')")
-
-
 def test_an_owner_restores_a_dump_and_keeps_the_mark(server, witness, tmp_path):
     server.query("CREATE ROLE owner LOGIN")
     for database in ["app", "by_psql", "by_pg_restore"]:
-        server.query(f"CREATE DATABASE {database} OWNER owner")
-        server.query("CREATE EXTENSION idgen", database=database)
+        server.query(f"CREATE DATABASE {database} OWNER owner TEMPLATE postgres", database="template1")
     as_owner = {"user": "owner", "database": "app"}
     server.query("GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO owner", database="app")
     server.set_clock(HOUR)
@@ -65,8 +56,7 @@ def test_an_owner_restores_a_dump_and_keeps_the_mark(server, witness, tmp_path):
 def test_an_owner_has_no_power_over_another_database(start_server, witness, policy):
     server = start_server({"idgen.on_clock_regression": policy})
     server.query("CREATE ROLE owner LOGIN")
-    server.query("CREATE DATABASE app OWNER owner")
-    server.query("CREATE EXTENSION idgen", database="app")
+    server.query("CREATE DATABASE app OWNER owner TEMPLATE postgres", database="template1")
     node = server.value("SELECT node_id FROM idgen_node()")
     with server.connect() as other:
         witness.take(other)

@@ -9,6 +9,8 @@ import pytest
 from throwaway import wait_until
 from witness import CONTINUE, HOUR, YEAR, ClockBehind, stored_mark
 
+NODE = "SELECT node_id FROM snowflake_parse(snowflake_nextval())"
+
 
 def health(server, **where):
     return server.query("SELECT status, problems FROM idgen_health()", **where)[0]
@@ -36,12 +38,17 @@ def test_health_of_a_sound_server(start_server):
     assert server.query(sql, user="monitor") == [("healthy", "dc1-worker3", 0, True, [])]
 
 
-def test_health_warns_of_a_default_node_in_logical_replication(start_server):
+def test_an_update_takes_back_grants_and_keeps_node_0_until_a_restart(start_server):
     server = start_server({"wal_level": "logical"})
     server.query("CREATE PUBLICATION p")
     assert health(server) == ("healthy", [])
     server.query("DROP PUBLICATION p; DROP EXTENSION idgen")
-    server.query("CREATE EXTENSION idgen VERSION '1.1'; ALTER EXTENSION idgen UPDATE")
+    server.query("CREATE EXTENSION idgen VERSION '1.1'; CREATE ROLE app")
+    server.query("GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app")
+    assert_reports(server, "warning", "can move the mark")
+    assert server.value(NODE) == 0
+    server.query("ALTER EXTENSION idgen UPDATE")
+    assert server.value(NODE) == 0 and server.query("SELECT * FROM idgen_node()") == [(0, "default")]
     assert findings(server) == [("node_default", "advice", "node")]
     for begin, end in [
         ("CREATE PUBLICATION p", "DROP PUBLICATION p"),
@@ -54,6 +61,7 @@ def test_health_warns_of_a_default_node_in_logical_replication(start_server):
         assert health(server, options="-c idgen.node_id=0") == ("healthy", [])
         server.query(end)
         assert health(server) == ("healthy", [])
+    assert server.restart().value(NODE) >= 512 and findings(server) == []
 
 
 def test_health_reports_a_clock_behind_the_mark(server, witness):

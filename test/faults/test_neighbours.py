@@ -25,10 +25,10 @@ def test_first_use_after_the_lock_table_took_all_shared_memory(start_server, wit
         assert server.value("SELECT ids_generated FROM idgen_stats WHERE format = 'js53'") == 20
 
 
-def test_a_wide_smalltimeid_in_a_tight_loop_leaves_a_narrow_one_its_turn(new_server):
-    server = new_server().install("other")
+def test_a_wide_smalltimeid_in_a_tight_loop_leaves_a_narrow_one_its_turn(start_server):
+    server = start_server(fake_clock=False)
     narrow_waits = "SELECT sum(wait_ms) FROM idgen_stats"
-    with server.connect() as wide, server.connect("other") as narrow, ThreadPoolExecutor(1) as pool:
+    with server.connect() as wide, server.connect() as narrow, ThreadPoolExecutor(1) as pool:
         loop = pool.submit(wide.execute, "SELECT count(smalltimeid()) FROM (SELECT generate_series(1, 2000000000)) s")
         wait_until(lambda: server.value("SELECT sum(ids_generated) FROM idgen_stats") > 0, "the loop")
         waits = []

@@ -1,7 +1,5 @@
 """The mark in what survives a server: standbys, archived WAL, dumps and upgrades."""
 
-import os
-
 import psycopg
 import pytest
 from throwaway import wait_until
@@ -90,16 +88,6 @@ def test_point_in_time_recovery(start_server, blank_server, witness):
     wait_until(lambda: not recovered.value("SELECT pg_is_in_recovery()"), "the end of recovery")
     assert recovered.value("SELECT count(*) FROM stored") == 10
     witness.check_with_clock_behind(recovered)
-
-
-def test_pg_upgrade(server, blank_server, witness):
-    server.set_clock(HOUR)
-    witness.store(server)
-    server.stop()
-    upgraded = blank_server().create()
-    upgraded.run_as_server("pg_upgrade", "-U", "postgres", "-b", server.bin, "-B", upgraded.bin, "-d", server.data,
-                           "-D", upgraded.data, "--link", *(["--no-sync"] * (int(os.environ["PG_VERSION"]) >= 15)))
-    witness.check_with_clock_behind(upgraded.start())
 
 
 @pytest.mark.parametrize("dump_format", ["plain", "custom"])

@@ -9,7 +9,8 @@ from witness import CONTINUE, HOUR, YEAR, ClockBehind, Crowd, Witness, assert_al
 
 @pytest.fixture
 def server(server):
-    return server.install("other")
+    server.query("CREATE DATABASE other TEMPLATE postgres", database="template1")
+    return server
 
 
 def test_databases_share_no_id(server, witness):

@@ -50,13 +50,21 @@ public:
             return std::nullopt;
         }
         L& lane = lanes_[node & key.node_mask];
-        const std::uint64_t last = lane.load(std::memory_order_acquire);
+        std::uint64_t last = lane.load(std::memory_order_acquire);
         if (generation_ != Host::generation()) [[unlikely]] {
             return std::nullopt;
         }
-        // Read first, so that the other arguments need not be kept across the call.
         const UnixMs now = Host::now();
-        return try_draw(lane, last, now, key.shape, sequences(node, last_sequence), fast_ticks_);
+        const std::int64_t tick = key.shape.tick_at(now);
+        const std::uint64_t sequence = last - key.shape.word(tick, 0);
+        if (sequence >= last_sequence) [[unlikely]] {
+            return try_new_tick(last, now, node, last_sequence);
+        }
+        if (fast_ticks_.contains(tick) &&
+            lane.compare_exchange_strong(last, last + 1, std::memory_order_acq_rel)) [[likely]] {
+            return Slot{tick, static_cast<std::uint32_t>(sequence + 1)};
+        }
+        return std::nullopt;
     }
 
     template <class Host>
@@ -108,6 +116,12 @@ private:
     SequenceSpan sequences(std::uint32_t node, std::uint32_t last) const {
         return {spec_.skip_zero && node == 0 ? 1U : 0U, last, std::clamp((last + 1) / 2, 1U, spec_.spread),
                 node, secret_};
+    }
+
+    [[gnu::noinline]] std::optional<Slot> try_new_tick(std::uint64_t last, UnixMs now, std::uint32_t node,
+                                                       std::uint32_t last_sequence) {
+        return try_draw(lane_of(node), last, now, spec_.lane.shape, sequences(node, last_sequence),
+                        fast_ticks_);
     }
 
     // Fails if the node's lease ends before `needed`.

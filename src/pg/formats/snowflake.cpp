@@ -15,26 +15,43 @@ namespace {
 
 // A backend's generator for one layout.
 class Snowflake {
+    using Next = std::int64_t(Snowflake&);
+
+    template <std::size_t preset = 0>
+    static constexpr Next* next_for(const Layout& layout) {
+        if constexpr (preset == kPresets.size()) {
+            return [](Snowflake& self) {
+                return self.next(self.layout_, self.sequencer_.session().spec().lane, self.first_tick_);
+            };
+        } else {
+            if constexpr (kPresets[preset].layout.can_generate()) {
+                if (layout == kPresets[preset].layout) {
+                    return [](Snowflake& self) { return self.next_of_preset<kPresets[preset].layout>(); };
+                }
+            }
+            return next_for<preset + 1>(layout);
+        }
+    }
+
 public:
     constexpr explicit Snowflake(const Layout& layout)
         : layout_(layout),
           first_tick_(layout.epoch_ms / layout.tick_ms),
+          next_(next_for(layout)),
           sequencer_(format_index(layout),
                      {LaneSet::key(layout), layout.time(), SequenceSpan::spread_of(layout), true, &layout_},
                      layout.node_bits == 0 ? "IDs of a layout without a node" : nullptr) {}
 
     static Snowflake& of(const Layout& layout);
 
-    // For the generator of a constant layout, whose arithmetic is then done at compile time.
-    template <const Layout& layout>
-    [[gnu::always_inline]] std::int64_t next() {
+    // For the generator of a preset, whose arithmetic is then done at compile time.
+    template <Layout layout>
+    [[gnu::always_inline]] std::int64_t next_of_preset() {
         constexpr LaneKey kKey = LaneSet::key(layout);
         return next(layout, kKey, layout.epoch_ms / layout.tick_ms);
     }
 
-    [[gnu::always_inline]] std::int64_t next() {
-        return next(layout_, sequencer_.session().spec().lane, first_tick_);
-    }
+    std::int64_t next() { return next_(*this); }
 
     std::int64_t last() const {
         if (last_ == 0) {
@@ -60,6 +77,7 @@ private:
 
     Layout layout_;  // the key of the hash table, so it comes first
     std::int64_t first_tick_;
+    Next* next_;
     std::int64_t last_ = 0;        // no generated ID is 0
     std::uint64_t looked_up_ = 0;  // higher for a more recent one
     BackendSequencer sequencer_;
@@ -143,7 +161,7 @@ const TextGenerator js53_text{"js53", next_as_text};
 }  // namespace
 
 IDGEN_FUNCTION(snowflake_nextval) {
-    PG_RETURN_INT64(twitter.next<kTwitter>());
+    PG_RETURN_INT64(twitter.next_of_preset<kTwitter>());
 }
 
 IDGEN_FUNCTION(snowflake_nextval_in) {
@@ -180,7 +198,7 @@ IDGEN_FUNCTION(snowflake_make) {
 }
 
 IDGEN_FUNCTION(js53_nextval) {
-    PG_RETURN_INT64(js53.next<kJs53>());
+    PG_RETURN_INT64(js53.next_of_preset<kJs53>());
 }
 
 IDGEN_FUNCTION(js53_batch) {

@@ -19,6 +19,9 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
+constexpr const char* kKeptName = "idgen_mark";
+constexpr const char* kDumpedName = "idgen_dumped_mark";
+
 MarkStore cached;
 
 // The extension can be dropped and made again, with a new mark that covers nobody's window.
@@ -28,6 +31,28 @@ void forget_if_changed(Datum /*argument*/, Oid relation) {
         cached = {};
         ++backend.generation;
     }
+}
+
+// Finding the extension's schema is a quarter of the work of a connection's first ID. This takes the schema
+// of the sequence that shared memory names, if that still stands.
+MarkStore open_as_others_did() {
+    MarkCache& cache = shared().marks;
+    Oid known = InvalidOid;
+    LWLockAcquire(&cache.lock, LW_SHARED);
+    for (const MarkCache::Entry& entry : std::span{cache.entries.data(), cache.size}) {
+        known = entry.database == MyDatabaseId ? entry.sequence : known;
+    }
+    LWLockRelease(&cache.lock);
+    const Oid schema = get_rel_namespace(known);
+    const Oid dumped = get_relname_relid(kDumpedName, schema);
+    if (dumped == InvalidOid) {
+        return {};
+    }
+    LockRelationOid(dumped, RowExclusiveLock);
+    LockRelationOid(known, RowExclusiveLock);
+    const bool stands =
+        get_relname_relid(kKeptName, schema) == known && get_relname_relid(kDumpedName, schema) == dumped;
+    return stands ? MarkStore{known, dumped} : MarkStore{};
 }
 
 // A hash of the system identifier, above the node plus one. No home is 0.
@@ -55,8 +80,11 @@ MarkStore MarkStore::open() {
     }
     MarkStore store = cached;
     if (store.kept == InvalidOid) {
-        store.dumped = locked_extension_relation("idgen_dumped_mark", RowExclusiveLock);
-        store.kept = locked_extension_relation("idgen_mark", RowExclusiveLock);
+        store = open_as_others_did();
+    }
+    if (store.kept == InvalidOid) {
+        store.dumped = locked_extension_relation(kDumpedName, RowExclusiveLock);
+        store.kept = locked_extension_relation(kKeptName, RowExclusiveLock);
     }
     if (store.node == InvalidOid) {
         store.node = store.internal_sequence("node");

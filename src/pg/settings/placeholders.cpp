@@ -46,6 +46,18 @@ List* with_name(List* names, const char* name) {
     return lappend(names, pstrdup(name));
 }
 
+void note_unknown_placeholders(void* /*argument*/) {
+    const std::span<config_generic*> variables = all_variables();
+    MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+    for (const config_generic* variable : variables) {
+        if ((variable->flags & GUC_CUSTOM_PLACEHOLDER) != 0 && variable->reset_source > PGC_S_FILE &&
+            is_ours_and_unknown(variable->name)) {
+            unknown_at_load = with_name(unknown_at_load, variable->name);
+        }
+    }
+    MemoryContextSwitchTo(caller);
+}
+
 }  // namespace
 
 const char* replace_rejected_values(const char* name, const Demands& demands) {
@@ -102,18 +114,15 @@ void set_lowest_value(const char* name, int min) {
     integer_part(*find_variable(name)).min = min;
 }
 
-// A session's own mistake is answered with a warning, and the files are read when they are needed.
+// A session's own mistake is answered with a warning, and the files are read when they are needed. Listing
+// all settings costs more than the rest of loading, so that waits for the warning about the first one that is
+// left.
 void end_of_definitions() {
     defining = false;
-    const std::span<config_generic*> variables = all_variables();
-    MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
-    for (const config_generic* variable : variables) {
-        if ((variable->flags & GUC_CUSTOM_PLACEHOLDER) != 0 && variable->reset_source > PGC_S_FILE &&
-            is_ours_and_unknown(variable->name)) {
-            unknown_at_load = with_name(unknown_at_load, variable->name);
-        }
-    }
-    MemoryContextSwitchTo(caller);
+    ErrorContextCallback on_warning{error_context_stack, note_unknown_placeholders, nullptr};
+    error_context_stack = &on_warning;
+    reserve_setting_prefix("idgen");
+    error_context_stack = on_warning.previous;
 }
 
 List* unknown_settings() {

@@ -35,7 +35,7 @@ bool take_stand_in(char* value, void** extra);
 
 void set_lowest_value(const char* name, int min);
 
-// Comes before the prefix is reserved, which removes the placeholders that are left.
+// Reserves the prefix, which removes the placeholders that are left.
 void end_of_definitions();
 
 // The names of idgen.* settings that are set and do not exist.

@@ -190,7 +190,6 @@ void define_settings() {
                    "The number of bits that a node ID from the registry must fit.",
                    settings.registry_node_bits, 1, NodeWish::kMaxBits, PGC_SIGHUP);
     end_of_definitions();
-    reserve_setting_prefix("idgen");
 }
 
 const char* rejected_setting(Identity identity) {
