@@ -45,6 +45,8 @@ def leased(bench: Bench) -> Iterator[Row]:
 
 def run(bench: Bench) -> Iterator[Row]:
     yield from leased(bench)
+    rates = bench.alternate({str(n): partial(calls_per_ms, "uuid_v7_shared", n, bench.size(300)) for n in (1, 8)}, rounds=5)
+    yield Row("one `UuidV7Generator`, 8 threads", "per ms", rates["8"], "1 thread", rates["1"], higher_is_better=True, target=0.5)
     names = dict.fromkeys(["snowflake", *PEERS, *(case[0] for case in CASES)])
     for threads in THREADS:
         rates = bench.alternate({name: partial(calls_per_ms, name, threads, bench.size(300)) for name in names}, rounds=5)

@@ -10,7 +10,8 @@ void show(const char* label, const std::string& value) {
 }
 
 void make_order(const char* mark_file) {
-    idgen::SnowflakeGenerator keys{1, 3, idgen::kTwitter, {.mark = idgen::open_mark_file(mark_file)}};
+    // The node is automatic. The mark keeps the keys rising from run to run, whatever the clock does.
+    idgen::SnowflakeGenerator keys{idgen::kTwitter, {.mark = idgen::open_mark_file(mark_file)}};
 
     const std::int64_t order = keys.next_id();
     const idgen::SnowflakeParts parts = keys.parse(order);

@@ -6,6 +6,7 @@ add_executable(idgen-cli ${sources})
 set_target_properties(idgen-cli PROPERTIES OUTPUT_NAME idgen)
 target_compile_options(idgen-cli PRIVATE ${IDGEN_WARNINGS})
 target_include_directories(idgen-cli SYSTEM PRIVATE ${IDGEN_CSV_INCLUDE_DIR})
+target_precompile_headers(idgen-cli PRIVATE <idgen/idgen.hpp>)
 target_link_libraries(idgen-cli PRIVATE idgen::core ${IDGEN_CSV_LIBRARY})
 
 if(IDGEN_INSTALL)

@@ -1,56 +1,56 @@
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <csignal>
 #include <cstdio>
-#include <iostream>
 
 #include <idgen/idgen.hpp>
 
 #include "arguments.hpp"
 #include "commands.hpp"
+#include "lease.hpp"
+#include "turn.hpp"
 
 namespace idgen::cli {
 namespace {
 
-constexpr std::int64_t kChunk = 16'384;
+// How many IDs are made before they are written. Other runs may be waiting, so a slow format gets fewer.
+std::int64_t chunk_size(const Format& format, std::int64_t shard_count) {
+    constexpr double kMost = 16'384, kLongestMs = 100;
+    const double per_ms =
+        format.ids_per_ms / (library::counts_shards(format) ? static_cast<double>(shard_count) : 1);
+    return static_cast<std::int64_t>(per_ms > 0 ? std::clamp(per_ms * kLongestMs, 1.0, kMost) : kMost);
+}
 
-// Without a mark or a lease, a user's runs on one machine take turns, a chunk at a time. A NodeSource starts
-// after the tick in which it is made, so one that is made during a turn repeats nothing of earlier turns.
-class Turn {
-public:
-    Turn() {
-        const std::string path = "/tmp/idgen-" + std::to_string(getuid()) + ".lock";
-        file_ = open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-        if (file_ < 0 || flock(file_, LOCK_EX) != 0) {
-            throw std::system_error{errno, std::generic_category(),
-                                    "without --mark-file or --registry, idgen must be able to lock " + path};
-        }
+NodeSource unleased(std::optional<std::int64_t> node_id, std::optional<DurableMark> mark) {
+    return node_id ? NodeSource::fixed(*node_id, std::move(mark)) : NodeSource::automatic(std::move(mark));
+}
+
+LeaseOptions lease_options(const Layout& layout, std::optional<std::int64_t> node_id,
+                           std::optional<DurableMark> mark) {
+    // A short term soon frees the node of a run that was killed.
+    return {.term = std::chrono::minutes{1},
+            .node_bits = std::min<unsigned>(layout.node_bits, LeaseOptions{}.node_bits),
+            .node_id = node_id,
+            .name = "idgen generate",
+            .mark = std::move(mark)};
+}
+
+std::string lines_of(const AnyGenerator& generator, std::int64_t count) {
+    std::string lines;
+    for (; count > 0; --count) {
+        generator.append_text(lines);
+        lines += '\n';
     }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() { close(file_); }
+    return lines;
+}
 
-private:
-    int file_;
-};
-
-// The source that lasts for the whole run, if the arguments ask for one.
-std::optional<NodeSource> lasting_source(const Arguments& arguments, const Format& format) {
-    const std::optional<std::string> path = arguments.text("--mark-file");
-    std::optional<DurableMark> mark = path ? std::optional{open_mark_file(*path)} : std::nullopt;
-    const std::optional<std::int64_t> node_id = arguments.number("--node-id");
-    if (const auto registry = arguments.text("--registry"); registry && unique_by(format) == UniqueBy::node) {
-        const unsigned bits = std::min<unsigned>(format.layout->node_bits, LeaseOptions{}.node_bits);
-        // A short term soon frees the node of a run that was killed.
-        return NodeSource::lease(*registry, {.term = std::chrono::minutes{1},
-                                             .node_bits = bits,
-                                             .node_id = node_id,
-                                             .name = "idgen generate",
-                                             .mark = std::move(mark)});
-    }
-    return mark ? std::optional{NodeSource::fixed(node_id.value_or(0), std::move(mark))} : std::nullopt;
+std::string lines_in_turn(const std::string& format, GeneratorOptions options,
+                          std::optional<std::int64_t> node_id, std::int64_t count) {
+    const Turn turn;
+    options.node = unleased(node_id, turn.mark());
+    const AnyGenerator generator{format, options};
+    const std::string lines = lines_of(generator, count - 1);
+    const std::int64_t last = generator.next_integer();
+    turn.record(generator.format().layout.value().time_of(last));
+    return lines + std::to_string(last) + '\n';
 }
 
 }  // namespace
@@ -78,27 +78,24 @@ int generate(std::span<const std::string> words) {
     // Mistakes are found here, before a lease is taken.
     const Format format = AnyGenerator{name, options}.format();
     std::int64_t left = arguments.number("--count").value_or(1);
-    const std::int64_t node_id = arguments.number("--node-id").value_or(0);
-    const std::optional<NodeSource> lasting = lasting_source(arguments, format);
-    if (unique_by(format) == UniqueBy::node && !in_fleet && isatty(STDERR_FILENO) != 0) {
-        std::cerr << "idgen: using node 0, as an unconfigured server does; for keys, pass --node-id or "
-                     "--registry\n";
+    const std::optional<std::int64_t> node_id = arguments.number("--node-id");
+    const std::optional<std::string> mark_file = arguments.text("--mark-file");
+    const std::optional<DurableMark> mark =
+        mark_file ? std::optional{open_mark_file(*mark_file)} : std::nullopt;
+    std::optional<RunLease> lease;
+    if (const auto registry = arguments.text("--registry"); registry && unique_by(format) == UniqueBy::node) {
+        options.node = lease.emplace(*registry, lease_options(format.layout.value(), node_id, mark)).await();
+    } else {
+        options.node = unleased(node_id, mark);
     }
+    const AnyGenerator generator{name, options};
+    const bool takes_turns = format.layout && !lease && !mark;
 
     std::signal(SIGPIPE, SIG_IGN);  // When the reader leaves early, the lease is still returned.
-    for (std::string chunk; left > 0; chunk.clear()) {
-        {
-            std::optional<Turn> turn;
-            if (!lasting && format.layout) {
-                turn.emplace();
-            }
-            options.node = lasting ? *lasting : NodeSource::fixed(node_id);
-            const AnyGenerator generator{name, options};
-            for (const std::int64_t end = std::max<std::int64_t>(left - kChunk, 0); left > end; --left) {
-                generator.append_text(chunk);
-                chunk += '\n';
-            }
-        }
+    for (const std::int64_t most = chunk_size(format, options.shard_count); left > 0; left -= most) {
+        const std::int64_t count = std::min(left, most);
+        const std::string chunk =
+            takes_turns ? lines_in_turn(name, options, node_id, count) : lines_of(generator, count);
         if (std::fwrite(chunk.data(), 1, chunk.size(), stdout) != chunk.size() || std::fflush(stdout) != 0) {
             if (errno == EPIPE) {
                 break;

@@ -17,7 +17,7 @@ constexpr std::string_view kUsage = R"(usage: idgen generate [FORMAT] [-n COUNT]
 generate prints new IDs, one on each line. The default is one snowflake.
   -n, --count COUNT     how many
   --registry CONNINFO   lease a node ID from this registry
-  --node-id N           use this node ID; without it or a registry, 0
+  --node-id N           use this node ID; without it or a registry, one is drawn
   --mark-file FILE      never repeat an earlier run, whatever the clock does
   --shard N             the shard of instagram or smalltimeid
   --shard-count N       the number of shards of smalltimeid
@@ -74,6 +74,7 @@ int run(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
     try {
+        idgen::library::reserve_standard_descriptors();
         return idgen::cli::run({argv + 1, argv + argc});
     } catch (const idgen::InvalidArgumentError& error) {
         std::cerr << "idgen: " << error.what() << "\nSee idgen --help.\n";

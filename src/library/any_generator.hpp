@@ -12,8 +12,18 @@ enum class UniqueBy { randomness, node, shard, nothing };
 
 UniqueBy unique_by(const Format& format);
 
+namespace library {
+
+// Whether the width of the format's shard follows from the number of shards.
+constexpr bool counts_shards(const Format& format) {
+    return format.scope == Format::Scope::shard && format.layout->node_bits == 0;
+}
+
+}  // namespace library
+
 struct GeneratorOptions {
-    // For formats that are unique by their node. Others with a sequence take only its mark.
+    // For formats that are unique by their node, which is automatic without it. Others with a sequence take
+    // only its mark.
     std::optional<NodeSource> node{};
     std::optional<std::int64_t> shard{};
     std::int64_t shard_count = 1;  // of smalltimeid
@@ -23,7 +33,7 @@ struct GeneratorOptions {
     bool sole_generator = false;
     std::optional<std::uint64_t> snowcrystal_node{};
     std::chrono::milliseconds clock_tolerance{ClockPolicy{}.tolerance_ms};
-    OnClockRegression on_clock_regression = OnClockRegression::error;
+    OnClockRegression on_clock_regression = OnClockRegression::automatic;
 };
 
 // Thread-safe, and cheap to make and to copy: what must last is in the NodeSource and the process.

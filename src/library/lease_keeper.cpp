@@ -86,12 +86,10 @@ void LeaseKeeper::stop() {
     });
 }
 
-void LeaseKeeper::await_grant(std::chrono::milliseconds limit) {
+bool LeaseKeeper::await_grant(std::chrono::milliseconds limit) {
     Lock lock{mutex_};
     const auto bounded = std::min<std::chrono::milliseconds>(limit, std::chrono::years{100});
-    if (!changed_.wait_for(lock, bounded, [&] { return holder_.lease().has_value(); })) {
-        throw LeaseError{obstacle(0)};
-    }
+    return changed_.wait_for(lock, bounded, [&] { return holder_.lease().has_value(); });
 }
 
 void LeaseKeeper::extend_grant(UnixMs time) {

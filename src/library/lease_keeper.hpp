@@ -39,8 +39,9 @@ public:
     // Never null. While no lease is held, it allows no time at all.
     const std::atomic<SharedGrant*>& grant() const { return grant_; }
 
-    // These throw LeaseError if they cannot do as they say. Only the first waits for the registry.
-    void await_grant(std::chrono::milliseconds limit);
+    // Returns whether a lease is held, once one is or the time is up.
+    bool await_grant(std::chrono::milliseconds limit);
+    // Throws LeaseError if the lease does not reach `time`. It does not wait for the registry.
     void extend_grant(UnixMs time);
 
     Report report() const;

@@ -15,10 +15,20 @@
 namespace idgen {
 namespace {
 
+// In a program whose standard output is closed, a file with that number would be sent what it prints.
+int above_standard_streams(int number) {
+    if (number < 0 || number > STDERR_FILENO) {
+        return number;
+    }
+    const int moved = fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(number);
+    return moved;
+}
+
 class Descriptor {
 public:
     Descriptor(const std::filesystem::path& path, int flags)
-        : number(open(path.c_str(), flags | O_CLOEXEC, 0644)) {}
+        : number(above_standard_streams(open(path.c_str(), flags | O_CLOEXEC, 0644))) {}
     Descriptor(const Descriptor&) = delete;
     Descriptor& operator=(const Descriptor&) = delete;
     ~Descriptor() {

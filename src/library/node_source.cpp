@@ -1,9 +1,10 @@
 #include "node_source.hpp"
 
 #include "../core/clock.hpp"
-#include "../core/sequencing/mark.hpp"
+#include "../core/sequencing/mark_keeper.hpp"
 #include "errors.hpp"
 #include "node_state.hpp"
+#include "random.hpp"
 
 namespace idgen {
 namespace library {
@@ -25,10 +26,25 @@ void add_problem(NodeStatus& status, bool failing, const std::string& problem) {
     status.problem += (status.problem.empty() ? "" : "; ") + problem;
 }
 
+// A forked child never has the node that its parent had when it forked.
+AutomaticNode node_of_this_process() {
+    struct Start {
+        std::uint64_t bits = random_bits();
+    };
+    static constinit std::atomic<AutomaticNode> last_drawn{};
+    const std::uint64_t start = of_this_process<Start>().bits;
+    for (AutomaticNode node = last_drawn;; node = last_drawn) {
+        if (node.is_of(start)) {
+            return node;
+        }
+        last_drawn.compare_exchange_strong(node, AutomaticNode::draw(start, node));
+    }
+}
+
 }  // namespace
 
-NodeState::NodeState(std::uint32_t node, std::optional<DurableMark> mark)
-    : fixed_node(node),
+NodeState::NodeState(std::optional<DurableMark> mark)
+    : secret(random_bits()),
       ceiling_(mark ? stored_mark(*mark) : kDistantFuture),
       // A process that has just ended may have used the current tick.
       floor_(std::max(wall_clock_ms(), mark ? mark->stored : kDistantPast)),
@@ -41,13 +57,45 @@ NodeState::~NodeState() {
     }
 }
 
+// What MarkKeeper needs. A write is durable when it returns, so the log has one position, which is flushed.
+class NodeState::MarkHost : public SoleMarkHost {
+public:
+    explicit MarkHost(NodeState& state) : state_(state), only_writer_(state.store_mutex_) {}
+
+    static UnixMs now() { return wall_clock_ms(); }
+    template <class Work>
+    static void exclusively(MarkLock /*held already*/, Work&& work) {
+        work();
+    }
+
+    StoredMark read() const { return {state_.ceiling_, state_.ceiling_}; }
+    std::optional<LoggedMark> recall() const { return state_.logged_; }
+    void publish(const LoggedMark& logged, bool /*outdates*/) {
+        state_.logged_ = logged;
+        state_.ceiling_ = logged.mark.window.ceiling;
+    }
+
+    LogPosition write(UnixMs mark) const {
+        state_.store_(mark);
+        return flushed();
+    }
+    static void flush(LogPosition /*position*/) {}
+    static LogPosition flushed() { return 0; }
+
+private:
+    NodeState& state_;
+    const std::lock_guard<std::mutex> only_writer_;
+};
+
 void NodeState::reserve(UnixMs time) {
     if (time <= ceiling_) {
         return;
     }
-    const std::lock_guard one_writer{store_mutex_};
+    MarkHost host{*this};
     try {
-        ceiling_ = Mark{window()}.reserve(time, store_).window.ceiling;
+        if (time > ceiling_) {
+            MarkKeeper{host}.reserve(time, MarkHost::generation());
+        }
         store_failed_us_ = 0;
     } catch (...) {
         store_failed_us_ = monotonic_us();
@@ -56,10 +104,14 @@ void NodeState::reserve(UnixMs time) {
 }
 
 void NodeState::tolerate(const ClockPolicy& policy) {
-    const std::int64_t wanted = policy.count_on ? kDistantFuture : policy.tolerance_ms;
+    const std::int64_t wanted = policy.allowed_lag_ms();
     for (std::int64_t seen = tolerance_ms_;
          seen < wanted && !tolerance_ms_.compare_exchange_weak(seen, wanted);) {
     }
+}
+
+std::optional<std::uint32_t> NodeState::node_in(const Layout& layout) const {
+    return automatic_node ? automatic_node->node_in(layout) : fixed_node;
 }
 
 NodeStatus NodeState::status() const {
@@ -83,12 +135,13 @@ NodeStatus NodeState::status() const {
         }
         reserved = std::max(reserved, lease->grant().load()->ceiling.load());
     } else {
-        status.node_id = fixed_node;
+        status.node_id = node_in(kTwitter);
     }
     const UnixMs now = wall_clock_ms();
     const std::int64_t behind_ms = std::max(reserved - kReservationMs, refused_until_.load()) - now;
     if (behind_ms > ClockPolicy{}.tolerance_ms) {
-        add_problem(status, behind_ms > tolerance_ms_,
+        const std::int64_t tolerated = tolerance_ms_;
+        add_problem(status, behind_ms > (tolerated < 0 ? ClockPolicy::kAutoLimitMs : tolerated),
                     "the clock is at least " + std::to_string(behind_ms) + " ms behind the newest ID");
     }
     if (const std::int64_t failed_us = store_failed_us_; failed_us != 0) {
@@ -100,17 +153,29 @@ NodeStatus NodeState::status() const {
 
 }  // namespace library
 
+NodeSource NodeSource::automatic(std::optional<DurableMark> mark) {
+    auto state = std::make_shared<library::NodeState>(std::move(mark));
+    state->automatic_node = library::node_of_this_process();
+    return NodeSource{std::move(state)};
+}
+
 NodeSource NodeSource::fixed(std::int64_t node_id, std::optional<DurableMark> mark) {
-    return NodeSource{std::make_shared<library::NodeState>(library::checked_node(node_id), std::move(mark))};
+    auto state = std::make_shared<library::NodeState>(std::move(mark));
+    state->fixed_node = library::checked_node(node_id);
+    return NodeSource{std::move(state)};
 }
 
 NodeSource NodeSource::lease(std::string conninfo, LeaseOptions options) {
-    auto state = std::make_shared<library::NodeState>(0, std::move(options.mark));
+    auto state = std::make_shared<library::NodeState>(std::move(options.mark));
     state->lease = std::make_unique<library::LeaseKeeper>(std::move(conninfo), options);
-    if (options.wait.count() > 0) {
-        state->lease->await_grant(options.wait);
+    if (options.wait.count() > 0 && !state->lease->await_grant(options.wait)) {
+        throw LeaseError{state->lease->report().problem};
     }
     return NodeSource{std::move(state)};
+}
+
+bool NodeSource::await_node(std::chrono::milliseconds limit) const {
+    return !state_->inherited() && (!state_->lease || state_->lease->await_grant(limit));
 }
 
 NodeStatus NodeSource::status() const {

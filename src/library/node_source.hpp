@@ -22,8 +22,9 @@ struct DurableMark {
 
 // What to do when the clock steps back by more than the tolerance.
 enum class OnClockRegression {
-    error,     // throw ClockRegressionError
-    count_on,  // go on from the last ID
+    error,      // throw ClockRegressionError
+    count_on,   // go on from the last ID
+    automatic,  // go on while the clock is up to a minute behind, and throw beyond that
 };
 
 struct LeaseOptions {
@@ -47,34 +48,41 @@ struct NodeStatus {
     };
     Health health = Health::healthy;
     bool leased = false;
-    std::optional<std::uint32_t> node_id{};  // empty while no lease is held
-    std::optional<Instant> ids_until{};      // the end of the lease
+    std::optional<std::uint32_t>
+        node_id{};                       // empty while no lease is held; an automatic one is that in kTwitter
+    std::optional<Instant> ids_until{};  // the end of the lease
     std::string problem{};
     std::uint64_t sequence_overflows = 0;
     std::uint64_t clock_drift_events = 0;
 };
 
 namespace library {
-class NodeSequencer;
+class ProcessSequencer;
 class NodeState;
 }  // namespace library
 
 // A thread-safe handle. Generators hold copies, and the last copy to go returns the lease.
 class NodeSource {
 public:
+    // A node that is drawn once for each process, from the upper half of each layout's field.
+    static NodeSource automatic(std::optional<DurableMark> mark = {});
+
     static NodeSource fixed(std::int64_t node_id, std::optional<DurableMark> mark = {});
 
     // `conninfo` is a libpq connection string. A thread renews the lease.
     static NodeSource lease(std::string conninfo, LeaseOptions options = {});
 
+    // Waits until a lease is held, for at most `limit`. Returns whether the source has a node.
+    bool await_node(std::chrono::milliseconds limit) const;
+
     // It waits for neither the network nor the disk.
     NodeStatus status() const;
 
-    // Returns the lease now, and for good. A fixed node is not affected.
+    // Returns the lease now, and for good. Any other node is not affected.
     void release() const;
 
 private:
-    friend class library::NodeSequencer;
+    friend class library::ProcessSequencer;
 
     explicit NodeSource(std::shared_ptr<library::NodeState> state) : state_(std::move(state)) {}
 

@@ -3,6 +3,8 @@
 
 #include <mutex>
 
+#include "../core/sequencing/automatic_node.hpp"
+#include "../core/sequencing/logged_mark.hpp"
 #include "lease_keeper.hpp"
 #include "process.hpp"
 
@@ -15,7 +17,7 @@ struct DrawCounters {
 
 class NodeState {
 public:
-    NodeState(std::uint32_t node, std::optional<DurableMark> mark);
+    explicit NodeState(std::optional<DurableMark> mark);
     NodeState(const NodeState&) = delete;
     NodeState& operator=(const NodeState&) = delete;
     ~NodeState();
@@ -35,18 +37,29 @@ public:
 
     NodeStatus status() const;
 
-    const std::uint32_t fixed_node;
-    std::unique_ptr<LeaseKeeper> lease;  // null if the node is fixed
+    // Empty if the node is leased.
+    std::optional<std::uint32_t> node_in(const Layout& layout) const;
+
+    // A source has exactly one of these three.
+    std::optional<std::uint32_t> fixed_node;
+    std::optional<AutomaticNode> automatic_node;
+    std::unique_ptr<LeaseKeeper> lease;
+
+    // Decides where each tick's sequence starts.
+    const std::uint64_t secret;
 
 private:
+    class MarkHost;
+
     const ProcessToken process_ = process_token();
     std::atomic<UnixMs> ceiling_;
     const UnixMs floor_;
     const std::function<void(UnixMs)> store_;
-    std::atomic<std::int64_t> tolerance_ms_{ClockPolicy{}.tolerance_ms};
+    std::atomic<std::int64_t> tolerance_ms_{-1};  // of the most lenient generator, once there is one
     std::atomic<UnixMs> refused_until_{0};
     std::atomic<std::int64_t> store_failed_us_{0};  // zero unless the last attempt failed
     std::mutex store_mutex_;
+    std::optional<LoggedMark> logged_;  // under that mutex
 
 public:
     alignas(kCacheLine) DrawCounters counters;

@@ -1,9 +1,13 @@
 #include "process.hpp"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <new>
+#include <system_error>
 
 namespace idgen::library {
 namespace {
@@ -46,6 +50,15 @@ ProcessToken assign_process_token() {
     ProcessToken none = 0;
     cell.compare_exchange_strong(none, ++last_token);
     return cell.load();
+}
+
+void reserve_standard_descriptors() {
+    for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(number, F_GETFD) < 0 &&
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0) {
+            throw std::system_error{errno, std::generic_category(), "could not open /dev/null"};
+        }
+    }
 }
 
 }  // namespace idgen::library

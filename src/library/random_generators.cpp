@@ -15,11 +15,13 @@ ObjectId::Value ObjectIdGenerator::next_id() {
         origin_ = random_bits();
         owner_ = process;
     }
+    library::contention.before_draw();
     const auto slot =
         draw_tail<ObjectId>(lane_, wall_clock_ms, random_bits, [&] { origin_ = random_bits(); });
     if (!slot) [[unlikely]] {
         throw TimeRangeError{wall_clock_ms(), ObjectId::kTime};
     }
+    library::contention.after_draw(&lane_, slot->word);
     return ObjectId::pack(slot->word, [&] { return origin_.load(); });
 }
 

@@ -3,35 +3,16 @@
 #include <unordered_map>
 
 #include "../core/formats/smalltimeid.hpp"
-#include "node_sequencer.hpp"
+#include "process_sequencer.hpp"
 #include "random.hpp"
 
 namespace idgen {
 namespace {
 
-using library::NodeSequencer;
+using library::of_this_process;
+using library::ProcessSequencer;
 
 constexpr Layout kWhole = SmallTimeId::layout();
-
-// The process's one T. A forked child makes its own, since it must share neither a value nor a lock.
-template <class T>
-T& of_this_process() {
-    struct Owned {
-        library::ProcessToken owner;
-        const Owned* inherited;
-        T value{};
-    };
-    static constinit std::atomic<Owned*> newest{nullptr};
-    for (Owned* seen = newest;; seen = newest) {
-        if (seen != nullptr && seen->owner == library::process_token()) {
-            return seen->value;
-        }
-        auto* made = new Owned{library::process_token(), seen};
-        if (!newest.compare_exchange_strong(seen, made)) {
-            delete made;
-        }
-    }
-}
 
 struct RandomNode {
     std::uint64_t node =
@@ -66,8 +47,8 @@ ClockPolicy policy_of(const SnowflakeOptions& options) {
 
 SmallTimeIdGenerator::SmallTimeIdGenerator(std::int64_t shard, std::int64_t shard_count,
                                            SnowflakeOptions options)
-    : sequencer_(new NodeSequencer{
-          NodeSequencer::of_smalltimeid(source_of(options), shard, shard_count, policy_of(options))}),
+    : sequencer_(new ProcessSequencer{
+          ProcessSequencer::of_smalltimeid(source_of(options), shard, shard_count, policy_of(options))}),
       layout_(library::smalltimeid_layout(shard_count)),
       shard_(static_cast<std::uint32_t>(shard)) {}
 
@@ -107,7 +88,8 @@ std::uint64_t library::snowcrystal_node(std::optional<std::uint64_t> chosen) {
 
 SnowCrystalGenerator::SnowCrystalGenerator(std::optional<std::uint64_t> node, SnowflakeOptions options)
     : node_(library::snowcrystal_node(node)),
-      sequencer_(new NodeSequencer{NodeSequencer::of_snowcrystal(source_of(options), policy_of(options))}) {}
+      sequencer_(
+          new ProcessSequencer{ProcessSequencer::of_snowcrystal(source_of(options), policy_of(options))}) {}
 
 SnowCrystal::Value SnowCrystalGenerator::next_id() {
     const Slot slot = sequencer_->next().slot;

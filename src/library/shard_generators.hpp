@@ -39,7 +39,7 @@ public:
     const Layout& layout() const { return layout_; }
 
 private:
-    std::shared_ptr<library::NodeSequencer> sequencer_;
+    std::shared_ptr<library::ProcessSequencer> sequencer_;
     Layout layout_;
     std::uint32_t shard_;
 };
@@ -57,7 +57,7 @@ public:
 
 private:
     std::uint64_t node_;
-    std::shared_ptr<library::NodeSequencer> sequencer_;
+    std::shared_ptr<library::ProcessSequencer> sequencer_;
 };
 
 namespace library {

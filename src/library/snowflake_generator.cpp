@@ -1,6 +1,6 @@
 #include "snowflake_generator.hpp"
 
-#include "node_sequencer.hpp"
+#include "process_sequencer.hpp"
 
 namespace idgen {
 namespace {
@@ -10,6 +10,10 @@ using library::in_range;
 const Layout& usable(const Layout& layout) {
     if (const char* flaw = layout.flaw()) {
         throw InvalidArgumentError{std::string{"invalid layout: expected "} + flaw};
+    }
+    if (!layout.can_generate()) {
+        throw InvalidArgumentError{"IDs of the layout " + library::quote(layout.to_text()) +
+                                   " can only be read"};
     }
     return layout;
 }
@@ -44,14 +48,17 @@ Layout library::twitter_from(UnixMs epoch_ms) {
 struct SnowflakeGenerator::State {
     State(const NodeSource& node, const Layout& fields, const SnowflakeOptions& options)
         : layout(usable(fields)),
-          sequencer(library::NodeSequencer::of_node(
+          sequencer(library::ProcessSequencer::of_node(
               node, layout, library::clock_policy(options.clock_tolerance, options.on_clock_regression))) {}
 
     const Layout layout;
-    library::NodeSequencer sequencer;
+    library::ProcessSequencer sequencer;
     const std::int64_t started_us = monotonic_us();
     alignas(library::kCacheLine) std::atomic<std::uint64_t> ids_generated{0};
 };
+
+SnowflakeGenerator::SnowflakeGenerator(const Layout& layout, SnowflakeOptions options)
+    : state_(std::make_unique<State>(NodeSource::automatic(std::move(options.mark)), layout, options)) {}
 
 SnowflakeGenerator::SnowflakeGenerator(std::int64_t datacenter_id, std::int64_t worker_id,
                                        const Layout& layout, SnowflakeOptions options)

@@ -20,7 +20,7 @@ struct NodeId {
 
 struct SnowflakeOptions {
     std::chrono::milliseconds clock_tolerance{ClockPolicy{}.tolerance_ms};
-    OnClockRegression on_clock_regression = OnClockRegression::error;
+    OnClockRegression on_clock_regression = OnClockRegression::automatic;
     std::optional<DurableMark> mark{};
 };
 
@@ -52,6 +52,10 @@ Layout twitter_from(UnixMs epoch_ms);
 // ForkError.
 class SnowflakeGenerator {
 public:
+    // With the automatic node. Two processes have the same one by chance: once in 511 times in kTwitter.
+    SnowflakeGenerator() : SnowflakeGenerator(kTwitter) {}
+    explicit SnowflakeGenerator(const Layout& layout, SnowflakeOptions options = {});
+
     // In a layout that does not split its node, the node is datacenter_id * 32 + worker_id.
     SnowflakeGenerator(std::int64_t datacenter_id, std::int64_t worker_id, const Layout& layout = kTwitter,
                        SnowflakeOptions options = {});

@@ -4,6 +4,7 @@
 #include "../core/clock.hpp"
 #include "../core/formats/ulid.hpp"
 #include "../core/formats/uuid_v7.hpp"
+#include "contention.hpp"
 #include "errors.hpp"
 #include "generator.hpp"
 #include "random.hpp"
@@ -11,18 +12,20 @@
 namespace idgen {
 namespace library {
 
-// Thread-safe and lock-free, and never waits. One generator's IDs increase. A forked child counts on from its
-// copy of the lane, with random bits of its own.
+// Thread-safe and lock-free, and never waits for the clock. One generator's IDs increase. A forked child
+// counts on from its copy of the lane, with random bits of its own.
 template <class F>
 class TailGenerator {
 public:
     using Value = typename F::Value;
 
     Value next_id() {
+        contention.before_draw();
         const auto slot = draw_tail<F>(lane_, wall_clock_ms, random_bits, [] {});
         if (!slot) [[unlikely]] {
             throw TimeRangeError{wall_clock_ms(), F::kTime};
         }
+        contention.after_draw(&lane_, slot->word);
         return F::pack(slot->word, random_bits);
     }
 

@@ -1,6 +1,8 @@
 // The embedded generators, on the real clock. test/install/test_library.py moves the clock under them.
 #include <sys/mman.h>
 
+#include <set>
+
 #include "core/clock.hpp"
 #include "library_helpers.hpp"
 
@@ -116,6 +118,61 @@ TEST(Snowflake, SkipsTheTickThatAnEarlierProcessMayHaveUsed) {
     }
 }
 
+TEST(AutomaticNode, IsInTheUpperHalfAndTheSameForTheWholeProcess) {
+    SnowflakeGenerator one, other;
+    const AnyGenerator named{"snowflake"};
+    std::vector<std::int64_t> ids;
+    for (int i = 0; i < 1000; ++i) {
+        ids.insert(ids.end(), {one.next_id(), other.next_id(), named.next_integer()});
+    }
+    EXPECT_TRUE(strictly_increasing(ids));
+    const std::int64_t node = ids.back() >> 12 & 1023, small = SnowflakeGenerator{kJs53}.next_id() >> 8 & 15;
+    EXPECT_TRUE(node >= 512 && node <= 1022) << node;
+    EXPECT_TRUE(small >= 8 && small <= 14) << small;
+    EXPECT_EQ(NodeSource::automatic().status().node_id, node);
+
+    SnowflakeGenerator fixed{NodeId{node}};
+    for (int i = 0; i < 1000; ++i) {
+        ids.insert(ids.end(), {one.next_id(), fixed.next_id()});
+    }
+    EXPECT_TRUE(strictly_increasing(ids));
+}
+
+TEST(AutomaticNode, OfAChildIsNeverItsParents) {
+    const auto small_node = [] { return SnowflakeGenerator{kJs53}.next_id() >> 8 & 15; };
+    const std::int64_t parents = small_node();
+    std::set<std::int64_t> childrens;
+    for (int i = 0; i < 30; ++i) {
+        childrens.insert(in_child(small_node));
+    }
+    EXPECT_FALSE(childrens.contains(parents));
+    EXPECT_GE(childrens.size(), 3U);
+}
+
+TEST(AutomaticNode, IsRefusedWhereItCannotKeepProcessesApart) {
+    for (const Layout& layout : {kInstagram, kMastodon, parse_layout("node=2")}) {
+        EXPECT_THROW(SnowflakeGenerator{layout}, InvalidArgumentError);
+    }
+    EXPECT_THROW(AnyGenerator{"node=1"}, InvalidArgumentError);
+    EXPECT_GT(AnyGenerator("node=1", {.sole_generator = true}).next_integer(), 0);
+}
+
+// A mark that is ahead gives each child the same tick for its first ID.
+TEST(Snowflake, ProcessesOnOneNodeStartATickInDifferentPlaces) {
+    const UnixMs ahead = wall_clock_ms() + 50'000;
+    std::set<std::int64_t> ids;
+    for (int i = 0; i < 10; ++i) {
+        const std::int64_t id = in_child([&] {
+            UnixMs disk = ahead;
+            return InstagramGenerator{9, {.mark = mark_in(disk)}}.next_id();
+        });
+        EXPECT_EQ(kInstagram.time_of(id), ahead + 1);
+        EXPECT_LT(id & 1023, 256);
+        ids.insert(id);
+    }
+    EXPECT_GT(ids.size(), 5U);
+}
+
 TEST(Mark, IsStoredBeforeAnyIdThatNeedsIt) {
     std::atomic<UnixMs> disk = 0;
     std::vector<UnixMs> writes;  // TSan checks that one thread at a time gets here.
@@ -171,6 +228,20 @@ TEST(Mark, AFarOneIsAClockRegression) {
     const auto ids = from_threads([&] { return lenient.next_ids(1500); });
     EXPECT_GT(lenient.parse(ids.front()).unix_ms, stored);
     EXPECT_GE(disk, lenient.parse(ids.back()).unix_ms);
+}
+
+TEST(Mark, OneWithinAMinuteIsContinuedFromUnlessThePolicyIsError) {
+    const UnixMs stored = wall_clock_ms() + 55'000;
+    UnixMs disk = stored, beyond = stored + 30'000;
+    const auto next = [](SnowflakeOptions options) {
+        return SnowflakeGenerator{4, 4, kTwitter, std::move(options)}.next_id();
+    };
+    EXPECT_THROW(next({.on_clock_regression = OnClockRegression::error, .mark = mark_in(disk)}),
+                 ClockRegressionError);
+    EXPECT_THROW(next({.mark = mark_in(beyond)}), ClockRegressionError);
+    EXPECT_EQ(NodeSource::fixed(4, mark_in(disk)).status().health, NodeStatus::Health::warning);
+    EXPECT_EQ(kTwitter.time_of(next({.mark = mark_in(disk)})), stored + 1);
+    EXPECT_GT(disk, stored);
 }
 
 TEST(Mark, AFailedStoreGivesNoIdAndIsTriedAgain) {

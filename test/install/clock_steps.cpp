@@ -19,6 +19,7 @@ void run() {
     idgen::SnowflakeGenerator patient{0, 1, idgen::kTwitter, {.clock_tolerance = std::chrono::seconds{1}}};
     idgen::SnowflakeGenerator lenient{
         0, 2, idgen::kTwitter, {.on_clock_regression = idgen::OnClockRegression::count_on}};
+    idgen::SnowflakeGenerator usual;
     idgen::UuidV7Generator uuids;
 
     const std::int64_t before_small_step = patient.next_id();
@@ -26,7 +27,9 @@ void run() {
     report("waited_out", patient.next_id() > before_small_step);
 
     const auto uuid = uuids.next_id();
+    const std::int64_t before_step = usual.next_id();
     step_clock_to("-5");
+    report("continued", usual.next_id() > before_step);
     report("uuid_kept_order", uuids.next_id() > uuid);
 
     step_clock_to("+0");

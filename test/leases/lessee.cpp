@@ -21,6 +21,16 @@ std::string batch(idgen::SnowflakeGenerator& keys) {
     return line;
 }
 
+// Draws in turn with a generator that has the leased node as a fixed one.
+std::string mixed(const idgen::NodeSource& node, idgen::SnowflakeGenerator& keys) {
+    idgen::SnowflakeGenerator fixed{idgen::NodeId{node.status().node_id.value()}};
+    std::string line;
+    for (int i = 0; i < 4000; ++i) {
+        line += std::to_string((i % 2 == 0 ? keys : fixed).next_id()) + ' ';
+    }
+    return line;
+}
+
 std::string status(const idgen::NodeSource& node) {
     const idgen::NodeStatus now = node.status();
     return std::array{"healthy ", "warning ", "failing "}[static_cast<std::size_t>(now.health)] + now.problem;
@@ -60,6 +70,7 @@ int main(int argc, char** argv) try {
                 continue;
             }
             std::cout << (command == "batch"    ? batch(*keys)
+                          : command == "mixed"  ? mixed(*node, *keys)
                           : command == "status" ? status(*node)
                           : command == "fork"   ? forked(node, keys)
                                                 : idgen::AnyGenerator{command, {.node = node}}.next_text());

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -85,6 +86,11 @@ def test_programs_and_a_server_share_a_registry(fleet, registry, program):
     assert restarted.ask("batch") == "temporary the node lease was released"
 
 
+def test_a_leased_and_a_fixed_generator_on_one_node_take_turns(registry, program):
+    ids = list(map(int, program(registry.conninfo, node=7).ask("mixed").split()))
+    assert {node_of(id) for id in ids} == {7} and len(ids) == 4000 and ids == sorted(set(ids))
+
+
 def test_a_program_outlasts_the_registry_until_its_lease_ends(registry, program, clock):
     holder = program(registry.conninfo, env=clock.clock_environment())
     assert holder.ask("status") == "healthy"
@@ -127,7 +133,7 @@ def test_a_program_says_why_it_has_no_lease(registry, program):
     holder.end()
     rival.await_answer("batch", "ids")
 
-    for conninfo in ("password hunter2", ""):
+    for conninfo in ("password hunter2", "", "postgres://me:a@hunter2@localhost", "postgres://me:hunter2/a@localhost"):
         assert program(conninfo).end() == "the registry's address is not a valid connection string\n"
     assert "outside the range 1000 to" in program(registry.conninfo, term=999).end()
 
@@ -172,3 +178,24 @@ def test_the_command_line_leases_a_node_that_fits_and_returns_it(registry):
         assert int(endless.stdout.readline()) > int(id)
         endless.stdout.close()
     assert (endless.returncode, registry.states()) == (0, {1: "returned"})
+
+
+def test_the_command_line_returns_its_lease_at_a_signal_even_while_it_waits(registry):
+    def start(conninfo):
+        # The tests may have been started with signals ignored.
+        command = ["env", "--default-signal", CLI, "generate", "--registry", conninfo, "--node-id=7", f"--count={10**12}"]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def interrupt(run, number):
+        run.send_signal(number)
+        assert (run.wait(60), run.stderr.read()) == (-number, b"")
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        with start(registry.conninfo) as unread:
+            assert node_of(int(unread.stdout.readline())) == 7
+            interrupt(unread, number)
+        assert registry.states() == {7: "returned"}
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        with start(f"host=127.0.0.1 port={silent.getsockname()[1]}") as waiting, silent.accept()[0]:
+            interrupt(waiting, signal.SIGINT)

@@ -1,2 +1,3 @@
 # shellcheck shell=bash
+need_packages libfaketime
 build_cmake cli idgen-cli

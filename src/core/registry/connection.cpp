@@ -42,10 +42,22 @@ std::string field_of(const PGresult* result, char field) {
 
 }  // namespace
 
-// The parser's own message quotes the text, so it is not asked for.
+// The parser's own message quotes the text, so it is not asked for. If a URI's password has an @ or a / that
+// is not escaped, a part of it is taken for the host or the port, which the message of a failure would name.
 std::optional<Settings> parse_conninfo(const char* conninfo) {
     PQconninfoOption* options = pq().PQconninfoParse(conninfo, nullptr);
-    return options != nullptr ? std::optional{take_settings(options)} : std::nullopt;
+    if (options == nullptr) {
+        return std::nullopt;
+    }
+    Settings settings = take_settings(options);
+    const auto host = settings.find("host"), port = settings.find("port");
+    const bool misread =
+        (host != settings.end() && host->second.find('@', 1) != std::string::npos &&
+         host->second.find('/') == std::string::npos && host->second.find(",@") == std::string::npos) ||
+        (port != settings.end() && port->second.find_first_not_of("0123456789, +") != std::string::npos);
+    return misread && std::string_view{conninfo}.find("://") != std::string_view::npos
+               ? std::nullopt
+               : std::optional{settings};
 }
 
 // With an invalid mode, libpq gathers its settings and then stops short of connecting.

@@ -1,8 +1,10 @@
-// The core's sequencer under a NodeSource. Every generator whose IDs have a sequence draws from one.
+// The core's sequencer over the process's lanes, under a NodeSource. Every generator whose IDs have a
+// sequence draws from one.
 #pragma once
 
 #include "../core/clock.hpp"
 #include "errors.hpp"
+#include "node_lanes.hpp"
 #include "node_state.hpp"
 
 namespace idgen::library {
@@ -11,21 +13,22 @@ ClockPolicy clock_policy(std::chrono::milliseconds tolerance, OnClockRegression 
 
 Layout smalltimeid_layout(std::int64_t shard_count);
 
-class NodeSequencer {
+class ProcessSequencer {
 public:
     struct Result {
         Slot slot;
         std::uint32_t node;
     };
 
-    // For IDs that carry the source's node.
-    static NodeSequencer of_node(const NodeSource& source, const Layout& layout, ClockPolicy policy);
+    // For IDs that carry the source's node. `alone` vouches that no other process makes them.
+    static ProcessSequencer of_node(const NodeSource& source, const Layout& layout, ClockPolicy policy,
+                                    bool alone = false);
     // These take only the source's mark.
-    static NodeSequencer of_shard(const NodeSource& source, const Layout& layout, std::int64_t shard,
-                                  ClockPolicy policy);
-    static NodeSequencer of_smalltimeid(const NodeSource& source, std::int64_t shard,
-                                        std::int64_t shard_count, ClockPolicy policy);
-    static NodeSequencer of_snowcrystal(const NodeSource& source, ClockPolicy policy);
+    static ProcessSequencer of_shard(const NodeSource& source, const Layout& layout, std::int64_t shard,
+                                     ClockPolicy policy);
+    static ProcessSequencer of_smalltimeid(const NodeSource& source, std::int64_t shard,
+                                           std::int64_t shard_count, ClockPolicy policy);
+    static ProcessSequencer of_snowcrystal(const NodeSource& source, ClockPolicy policy);
 
     void refuse_in_child() const {
         if (source_->inherited()) [[unlikely]] {
@@ -37,8 +40,9 @@ public:
     Result next() {
         refuse_in_child();
         const SharedGrant& grant = *grant_.load(std::memory_order_acquire);
-        if (grant.node <= plan_.max_node) [[likely]] {
-            const Terms<> now = terms(grant);
+        if (NodeLane* lane = lane_.load(std::memory_order_acquire);
+            lane != nullptr && (plan_.node || lane->node == grant.node)) [[likely]] {
+            const Terms<> now = terms(grant, *lane);
             const TickSpan ticks = TickSpan::of(now.shape, now.range, now.window);
             const std::uint64_t last = now.lane->load(std::memory_order_acquire);
             if (const auto slot =
@@ -62,8 +66,9 @@ private:
     class Draw;
 
     struct Plan {
-        Lane* lanes;
-        std::uint32_t lane_mask = 0;  // of the node, where each has a lane of its own
+        // These two find the lane. Without a node here, it is that of the node in the IDs.
+        Layout lane_layout;
+        std::optional<std::uint32_t> lane_node{};
         LaneShape shape;
         std::uint32_t last_sequence;
         std::uint32_t spread = 1;
@@ -74,14 +79,15 @@ private:
 
     static Plan plan_of(const Layout& layout, std::optional<std::uint32_t> node);
 
-    NodeSequencer(const NodeSource& source, const Plan& plan, ClockPolicy policy);
+    ProcessSequencer(const NodeSource& source, const Plan& plan, ClockPolicy policy);
 
-    Terms<> terms(const SharedGrant& grant) const {
+    Terms<> terms(const SharedGrant& grant, NodeLane& lane) const {
         return {
-            .lane = plan_.lanes + (grant.node & plan_.lane_mask),
+            .lane = &lane.lane,
             .shape = plan_.shape,
             // Node 0 leaves out sequence 0, so that no ID is a time boundary.
-            .sequences = {grant.node == 0 ? 1U : 0U, plan_.last_sequence, plan_.spread, grant.node},
+            .sequences = {grant.node == 0 ? 1U : 0U, plan_.last_sequence, plan_.spread, grant.node,
+                          source_->secret},
             .range = plan_.range,
             .window = source_->window().within({grant.floor, grant.ceiling.load(std::memory_order_acquire)}),
             .policy = policy_};
@@ -96,6 +102,7 @@ private:
     SharedGrant fixed_;
     const std::atomic<SharedGrant*> fixed_grant_ = &fixed_;
     const std::atomic<SharedGrant*>& grant_;
+    std::atomic<NodeLane*> lane_ = nullptr;  // of the last node that was found to fit
     alignas(kCacheLine) DrawCounters counters_;
 };
 

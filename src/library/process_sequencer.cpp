@@ -1,22 +1,18 @@
-#include "node_sequencer.hpp"
+#include "process_sequencer.hpp"
 
-#include "../core/sequencing/lanes.hpp"
-#include "node_lanes.hpp"
+#include "../core/formats/smalltimeid.hpp"
+#include "../core/formats/snowcrystal.hpp"
 
 namespace idgen::library {
-namespace {
-
-// All leases of a process share a layout's lane, so that IDs keep their order when the node changes.
-constexpr std::uint32_t kLeased = ~std::uint32_t{0};
-
-}  // namespace
 
 ClockPolicy clock_policy(std::chrono::milliseconds tolerance, OnClockRegression on_regression) {
-    return {in_range("the clock tolerance", tolerance.count(), 0, kDistantFuture),
-            on_regression == OnClockRegression::count_on};
+    const std::int64_t tolerance_ms = in_range("the clock tolerance", tolerance.count(), 0, kDistantFuture);
+    return on_regression == OnClockRegression::automatic
+               ? ClockPolicy::automatic(tolerance_ms)
+               : ClockPolicy{tolerance_ms, on_regression == OnClockRegression::count_on};
 }
 
-NodeSequencer::NodeSequencer(const NodeSource& source, const Plan& plan, ClockPolicy policy)
+ProcessSequencer::ProcessSequencer(const NodeSource& source, const Plan& plan, ClockPolicy policy)
     : source_(source.state_),
       plan_(plan),
       policy_(policy),
@@ -26,10 +22,8 @@ NodeSequencer::NodeSequencer(const NodeSource& source, const Plan& plan, ClockPo
     source_->tolerate(policy);
 }
 
-NodeSequencer::Plan NodeSequencer::plan_of(const Layout& layout, std::optional<std::uint32_t> node) {
-    const bool by_shard = LaneSet::key(layout).node_mask != 0;
-    return {.lanes = by_shard ? shard_lanes() : &lane_of(layout, node.value_or(kLeased)),
-            .lane_mask = by_shard ? layout.max_node() : 0,
+ProcessSequencer::Plan ProcessSequencer::plan_of(const Layout& layout, std::optional<std::uint32_t> node) {
+    return {.lane_layout = layout,
             .shape = {layout.tick_ms, layout.sequence_bits},
             .last_sequence = layout.max_sequence(),
             .spread = SequenceSpan::spread_of(layout),
@@ -39,45 +33,45 @@ NodeSequencer::Plan NodeSequencer::plan_of(const Layout& layout, std::optional<s
             .max_node = node ? layout.max_node() : layout.max_node() - 1};
 }
 
-NodeSequencer NodeSequencer::of_node(const NodeSource& source, const Layout& layout, ClockPolicy policy) {
-    if (!source.state_->lease) {
-        in_range("node ID", source.state_->fixed_node, 0, layout.max_node());
-        return {source, plan_of(layout, source.state_->fixed_node), policy};
-    }
-    if (layout.node_bits == 0) {
+ProcessSequencer ProcessSequencer::of_node(const NodeSource& source, const Layout& layout, ClockPolicy policy,
+                                           bool alone) {
+    const std::optional<std::uint32_t> node = source.state_->node_in(layout);
+    if (node) {
+        in_range("node ID", *node, 0, layout.max_node());
+    } else if (layout.node_bits == 0) {
         throw InvalidArgumentError{"the layout has no node field, so a lease cannot make its IDs unique"};
     }
-    return {source, plan_of(layout, std::nullopt), policy};
+    if (source.state_->automatic_node && !alone && (layout.node_bits < 3 || layout == kInstagram)) {
+        throw InvalidArgumentError{
+            "the layout has no room for an automatic node, so give each process a node or a shard"};
+    }
+    return {source, plan_of(layout, node), policy};
 }
 
-NodeSequencer NodeSequencer::of_shard(const NodeSource& source, const Layout& layout, std::int64_t shard,
-                                      ClockPolicy policy) {
+ProcessSequencer ProcessSequencer::of_shard(const NodeSource& source, const Layout& layout,
+                                            std::int64_t shard, ClockPolicy policy) {
     in_range("shard", shard, 0, layout.max_node());
     return {source, plan_of(layout, static_cast<std::uint32_t>(shard)), policy};
 }
 
 // One lane serves all shards, since other shard counts put other shards on the same bits.
-NodeSequencer NodeSequencer::of_smalltimeid(const NodeSource& source, std::int64_t shard,
-                                            std::int64_t shard_count, ClockPolicy policy) {
+ProcessSequencer ProcessSequencer::of_smalltimeid(const NodeSource& source, std::int64_t shard,
+                                                  std::int64_t shard_count, ClockPolicy policy) {
     const Layout layout = smalltimeid_layout(shard_count);
     Plan plan = plan_of(SmallTimeId::layout(), 0);
+    plan.lane_node = 0;
     plan.node = plan.max_node = static_cast<std::uint32_t>(in_range("shard", shard, 0, shard_count - 1));
     plan.last_sequence = SmallTimeId::first_backdated_counter(layout) - 1;
     plan.spread = SequenceSpan::spread_of(layout);
     return {source, plan, policy};
 }
 
-NodeSequencer NodeSequencer::of_snowcrystal(const NodeSource& source, ClockPolicy policy) {
-    static constinit Lane lane{0};
+ProcessSequencer ProcessSequencer::of_snowcrystal(const NodeSource& source, ClockPolicy policy) {
     // The node is not in the sequencer. Any but 0 lets every sequence be used.
-    return {source,
-            {.lanes = &lane,
-             .shape = {1, SnowCrystal::kSequenceBits},
-             .last_sequence = low_bits(SnowCrystal::kSequenceBits),
-             .range = SnowCrystal::kTime,
-             .node = 1,
-             .max_node = 1},
-            policy};
+    Plan plan = plan_of({.epoch_ms = 0, .sequence_bits = SnowCrystal::kSequenceBits}, 1);
+    plan.range = SnowCrystal::kTime;
+    plan.lane_node = ~std::uint32_t{0};  // No layout has this node.
+    return {source, plan, policy};
 }
 
 Layout smalltimeid_layout(std::int64_t shard_count) {
@@ -86,9 +80,9 @@ Layout smalltimeid_layout(std::int64_t shard_count) {
 }
 
 // What draw() needs, for one call.
-class NodeSequencer::Draw {
+class ProcessSequencer::Draw {
 public:
-    explicit Draw(NodeSequencer& sequencer) : sequencer_(sequencer), source_(*sequencer.source_) {}
+    explicit Draw(ProcessSequencer& sequencer) : sequencer_(sequencer), source_(*sequencer.source_) {}
 
     // The node of the latest terms.
     std::uint32_t node() const { return node_; }
@@ -102,7 +96,10 @@ public:
                                        std::to_string(sequencer_.plan_.max_node) +
                                        "; lease a node with fewer node bits"};
         }
-        return sequencer_.terms(grant);
+        // When a lease moves to another node, the grant's floor keeps the order.
+        NodeLane& lane = lane_of(sequencer_.plan_.lane_layout, sequencer_.plan_.lane_node.value_or(node_));
+        sequencer_.lane_.store(&lane, std::memory_order_release);
+        return sequencer_.terms(grant, lane);
     }
 
     // No lane is ever rewound, and a lease is returned beyond all that was lent, so older terms are still
@@ -132,12 +129,12 @@ public:
     }
 
 private:
-    NodeSequencer& sequencer_;
+    ProcessSequencer& sequencer_;
     NodeState& source_;
     std::uint32_t node_ = 0;
 };
 
-NodeSequencer::Result NodeSequencer::next_slowly() {
+ProcessSequencer::Result ProcessSequencer::next_slowly() {
     Draw host{*this};
     const Drawn drawn = draw(host);
     if (drawn.status == Drawn::Status::clock_behind) {
