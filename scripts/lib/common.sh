@@ -72,7 +72,8 @@ conda_install() {
     "$conda" create -q -y -p "$directory" --override-channels -c conda-forge "$@" >/dev/null
 }
 
-# build_cmake NAME TARGET [OPTION...]: builds a CMake target in $WORK/build/NAME.
+# build_cmake NAME TARGET [OPTION...]: builds a CMake target in $WORK/build/NAME. Unless an option names a build
+# type it is not optimised, and compiles much sooner.
 build_cmake() {
     local directory=$WORK/build/$1 target=$2
     shift 2
@@ -80,7 +81,7 @@ build_cmake() {
     mkdir -p "$directory"
     (
         flock 9 # The linters and the tests can want one build at the same time.
-        cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON "$@" >/dev/null
+        cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON -DCMAKE_BUILD_TYPE=None "$@" >/dev/null
         cmake --build "$directory" --target "$target" -j "$JOBS" >"$directory/build.log" 2>&1 || {
             cat "$directory/build.log" >&2
             exit 1

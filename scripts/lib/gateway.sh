@@ -2,10 +2,10 @@
 # Builds idgen-gateway, and installs what that needs.
 
 # build_gateway [release]: exports IDGEN_GATEWAY, the program's path. Without "release" the program is not
-# optimised, and compiles much sooner.
+# optimised, and shares its build of the library with the command line.
 # shellcheck disable=SC2120
 build_gateway() {
-    local name=gateway options=(-DCMAKE_BUILD_TYPE=None)
+    local name=cli options=()
     if [ "${1:-}" = release ]; then
         name=gateway-release options=(-DCMAKE_BUILD_TYPE=Release)
     fi

@@ -29,6 +29,8 @@ add_custom_command(
     VERBATIM)
 # Objects, since a linker would leave the health service out of an archive: nothing refers to it.
 add_library(idgen_gateway_stubs OBJECT ${stubs})
+# The service's two files read the headers of gRPC and protobuf once.
+set_target_properties(idgen_gateway_stubs PROPERTIES UNITY_BUILD ON)
 set_source_files_properties(${generated}/health.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(idgen_gateway_stubs SYSTEM PUBLIC ${generated})
 target_link_libraries(idgen_gateway_stubs PUBLIC ${GRPC_REFLECTION} PkgConfig::GRPC)
@@ -38,6 +40,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(idgen_gateway STATIC ${sources})
 target_compile_options(idgen_gateway PUBLIC ${IDGEN_WARNINGS})
+# Beast, gRPC, CLI11 and the JSON library are each read by one file, so precompiling them would gain nothing.
+target_precompile_headers(idgen_gateway PRIVATE <idgen/idgen.hpp> <map> <mutex> <thread>)
 target_link_libraries(idgen_gateway PUBLIC
     idgen::core idgen_gateway_stubs Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
     PkgConfig::LIBPQ PkgConfig::PROMETHEUS Threads::Threads)

@@ -7,6 +7,8 @@ if [ ! -x "$WORK/actionlint/bin/actionlint" ] && find_conda >/dev/null; then
     conda_install "$WORK/actionlint" actionlint
 fi
 
+build_cmake cli idgen-cli
+
 IDGEN_SYSTEM_PG=$(system_postgres_version)
 export IDGEN_SYSTEM_PG
 (copy_debian_postgres "$IDGEN_SYSTEM_PG" "$WORK/pg-without-idgen")

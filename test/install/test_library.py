@@ -10,7 +10,7 @@ import time
 import uuid
 
 import pytest
-from installing import JOBS, ROOT, run
+from installing import FULL, JOBS, ROOT, WORK, run
 
 FAKETIME = {"LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0], "FAKETIME_NO_CACHE": "1",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
@@ -30,13 +30,15 @@ def manual_as_program():
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     top = tmp_path_factory.mktemp("library")
-    run("cmake", "-S", ROOT, "-B", top / "build", "-G", "Ninja")
-    run("cmake", "--build", top / "build", "-j", JOBS)
-    run("cmake", "--install", top / "build", "--prefix", top / "prefix")
-    shutil.rmtree(top / "build")
+    build = top / "build" if FULL else WORK / "build/cli"
+    if FULL:
+        run("cmake", "-S", ROOT, "-B", build, "-G", "Ninja")
+        run("cmake", "--build", build, "-j", JOBS)
+    for component in ("library", "cli"):
+        run("cmake", "--install", build, "--component", component, "--prefix", top / "prefix")
     moved = (top / "prefix").rename(top / "moved prefix")
     for file in [*moved.rglob("*.cmake"), *moved.rglob("*.pc")]:
-        assert str(ROOT) not in file.read_text()
+        assert str(ROOT) not in file.read_text() and str(build) not in file.read_text()
     assert run(moved / "bin/idgen", "--version").startswith("idgen 1.") and (moved / "share/man/man1/idgen.1").exists()
 
     project = shutil.copytree(ROOT / "examples/library", top / "project")
@@ -57,13 +59,13 @@ def order(programs, mark_file, **variables):
     return [tuple(line.split(": ")) for line in run(programs / "order_ids", mark_file, **variables).splitlines()]
 
 
-def check_the_example(programs, mark_file):
+def check_the_example(programs, mark_file, nodes):
     start = int(time.time() * 1000)
     lines = order(programs, mark_file)
     end = time.time() * 1000
     keys = [int(value) for label, value in lines if label in ("order", "line")]
     assert len(keys) == 4 and keys == sorted(set(keys))
-    assert all(start <= (key >> 22) + TWITTER_EPOCH <= end and key >> 12 & 1023 == 35 for key in keys)
+    assert all(start <= (key >> 22) + TWITTER_EPOCH <= end and key >> 12 & 1023 in nodes for key in keys)
     request = uuid.UUID(dict(lines)["request"])
     assert request.version == 7 and start <= request.int >> 80 <= end
     assert re.fullmatch("[0-7][0-9A-HJKMNP-TV-Z]{25}", dict(lines)["receipt"])
@@ -82,14 +84,15 @@ def check_the_example(programs, mark_file):
 def check_clock_steps(programs):
     output = run(programs / "clock_steps", FAKETIME="+0", **FAKETIME)
     assert {name: int(value) for name, value in map(str.split, output.splitlines())} == {
-        "waited_out": 1, "uuid_kept_order": 1, "behind_ms": pytest.approx(HOUR, rel=0.1), "drift_events": 1, "counted_on": 1,
+        "waited_out": 1, "continued": 1,
+        "uuid_kept_order": 1, "behind_ms": pytest.approx(HOUR, rel=0.1), "drift_events": 1, "counted_on": 1,
         "uuid_followed_clock": 1, "resumed": 1, "hash": 0x9AE16A3B2F90404F % 2**21}
 
 
 # One test, because each worker that ran a part of it would build everything again.
 def test_an_outside_project(programs, tmp_path):
     # The example of release 1.0 builds unchanged, and the library goes on from the mark file that it wrote.
-    check_the_example(programs.parent / "released/build", tmp_path / "mark")
-    check_the_example(programs, tmp_path / "mark")
+    check_the_example(programs.parent / "released/build", tmp_path / "mark", [35])
+    check_the_example(programs, tmp_path / "mark", range(512, 1023))
     check_clock_steps(programs)
     run(programs.parent / "manual")
