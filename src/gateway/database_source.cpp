@@ -3,24 +3,64 @@
 #include <mutex>
 
 #include "gateway/pool.hpp"
+#include "gateway/reading.hpp"
+#include "library/any_generator.hpp"
 
 namespace idgen::gateway {
 namespace {
 
-// Each generating statement gives the IDs, the generator's name and the time. One long value crosses the
-// connection faster than a row for each ID.
-#define IDGEN_SELECT(ids) \
-    "SELECT " ids ", idgen_generator_id(), floor(1000 * date_part('epoch', clock_timestamp()))::bigint"
-#define IDGEN_SELECT_EACH(call) \
-    IDGEN_SELECT("string_agg(" call "::text, ' ')") " FROM generate_series(1, $2::bigint)"
+struct NotInEdition : Failure {
+    using Failure::Failure;
+};
 
-constexpr const char* kGenerate = IDGEN_SELECT("idgen_generate($1::text, $2::bigint)");
-constexpr const char* kGenerateBatch =
-    IDGEN_SELECT("string_agg(id, ' ')") " FROM (SELECT idgen_generate($1::text, $2::bigint) AS id) AS ids";
-constexpr const char* kTypeIds = IDGEN_SELECT_EACH("typeid($1::text)");
-constexpr const char* kInstagramIds = IDGEN_SELECT_EACH("instagram_id($1::bigint)");
-constexpr const char* kSmallTimeIds =
-    IDGEN_SELECT_EACH("smalltimeid($1::bigint, current_setting('idgen.shard_count')::bigint)");
+// The SQL function that makes one ID of the format.
+std::string generator_of(const Format& format) {
+    return std::string(format.generators.substr(0, format.generators.find('(')));
+}
+
+// A call that gives the IDs as rows.
+Statement calls_for(const Order& order, std::int64_t count, Edition edition) {
+    const Format& format = order.format;
+    const std::string how_many = std::to_string(count);
+    const auto each = [&](const char* arguments, std::vector<std::string> values) -> Statement {
+        values.insert(values.begin(), how_many);
+        return {generator_of(format) + arguments + " AS id FROM generate_series(1, $1::bigint)", values};
+    };
+    if (edition == Edition::kPlain && !format.in_plain_edition &&
+        !format.generators.starts_with("pg_catalog.")) {
+        throw NotInEdition(Fault::kUnfit,
+                           "The database has the plain-SQL edition of idgen, which does not make " +
+                               std::string(format.name) + " IDs.");
+    }
+    if (!order.prefix.empty()) {
+        return each("($2::text)", {order.prefix});
+    }
+    if (order.shard) {
+        return each(library::counts_shards(format)
+                        ? "($2::bigint, current_setting('idgen.shard_count')::bigint)"
+                        : "($2::bigint)",
+                    {std::to_string(*order.shard)});
+    }
+    if (edition == Edition::kExtension) {
+        return {"idgen_generate($1::text, $2::bigint) AS id", {order.name, how_many}};
+    }
+    if (format.layout && format.scope != Format::Scope::shard) {
+        return {"snowflake_batch($1::bigint, $2::text::snowflake_layout) AS id",
+                {how_many, format.layout->to_text()}};
+    }
+    return each("()", {});
+}
+
+// Gives the IDs, the generator's name if the edition has a cheap way to tell it, and the time. One long value
+// crosses the connection faster than a row for each ID.
+Statement statement_for(const Order& order, std::int64_t count, Edition edition) {
+    Statement statement = calls_for(order, count, edition);
+    statement.sql = std::string(count == 1 ? "SELECT id::text, " : "SELECT string_agg(id::text, ' '), ") +
+                    (edition == Edition::kExtension ? "idgen_generator_id()" : "NULL") +
+                    ", floor(1000 * date_part('epoch', clock_timestamp()))::bigint FROM (SELECT " +
+                    statement.sql + ") AS ids";
+    return statement;
+}
 
 constexpr const char* kHealth = R"(
     SELECT status, generator_id, clock_offset_ms::bigint, uptime_seconds::bigint, problem
@@ -35,11 +75,16 @@ public:
     Batch generate(const Order& order, std::int64_t count, Deadline deadline) override {
         try {
             const Rows rows = run(order, count, deadline, Pool::Turn::kLast);
-            return {std::string(rows.text(0, 0)), std::string(rows.text(0, 1)), rows.integer(0, 2).value()};
+            const std::string_view ids = rows.text(0, 0);
+            return {std::string(ids),
+                    rows.is_null(0, 1) ? generator_by(order, ids) : std::string(rows.text(0, 1)),
+                    rows.integer(0, 2).value()};
         } catch (const Abandoned&) {
             const std::lock_guard lock(mutex_);
             stalled_ = order;
             probes_due_ = kProbes;
+            throw;
+        } catch (const NotInEdition&) {
             throw;
         } catch (const Failure& failure) {
             // Only the server knows how many shards it has.
@@ -70,21 +115,21 @@ private:
     static constexpr int kProbes = 3;
 
     Rows run(const Order& order, std::int64_t count, Deadline deadline, Pool::Turn turn) {
-        const std::string how_many = std::to_string(count);
-        if (!order.prefix.empty()) {
-            return pool_.run(kTypeIds, {order.prefix.c_str(), how_many.c_str()}, deadline, turn);
-        }
-        if (!order.shard) {
-            return pool_.run(count == 1 ? kGenerate : kGenerateBatch, {order.name.c_str(), how_many.c_str()},
-                             deadline, turn);
-        }
-        return pool_.run(order.format.name == "instagram" ? kInstagramIds : kSmallTimeIds,
-                         {std::to_string(*order.shard).c_str(), how_many.c_str()}, deadline, turn);
+        return pool_.run([&](Edition edition) { return statement_for(order, count, edition); }, deadline,
+                         turn);
+    }
+
+    // The node in the IDs, or else what the last check found.
+    std::string generator_by(const Order& order, std::string_view ids) {
+        const std::optional<std::uint32_t> node = node_in(order.format, take_id(ids));
+        const std::lock_guard lock(mutex_);
+        return node || !last_.generator_id ? generator_name(node) : *last_.generator_id;
     }
 
     Health ask() {
         try {
-            const Rows rows = pool_.run(kHealth, {}, Clock::now() + timeout_, Pool::Turn::kFirst);
+            const Rows rows = pool_.run([](Edition) { return Statement{kHealth}; }, Clock::now() + timeout_,
+                                        Pool::Turn::kFirst);
             Health health{std::string(rows.text(0, 0)),
                           std::string(rows.text(0, 1)),
                           rows.integer(0, 2),

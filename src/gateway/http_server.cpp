@@ -1,17 +1,21 @@
 #include "gateway/http_server.hpp"
 
+#include <sys/resource.h>
+
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
+#include <ctime>
 #include <deque>
+#include <mutex>
 #include <thread>
 
+#include "core/parsed.hpp"
 #include "gateway/limits.hpp"
 #include "gateway/log.hpp"
 
@@ -34,17 +38,90 @@ constexpr auto kGoodbyeTimeout = 2s;
 constexpr auto kPatience = 500ms;
 constexpr std::uint32_t kMaxHeadBytes = 32 * 1024;
 constexpr std::size_t kReadBytes = 4096;
-constexpr int kMaxConnections = 1024;
+constexpr rlim_t kMaxConnections = 4096;
+constexpr std::size_t kMaxWorkers = 1024;
+
+// A quarter of the descriptors is left for gRPC, the database and the registry.
+int connection_limit() {
+    rlimit descriptors{};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    return static_cast<int>(std::min(kMaxConnections, descriptors.rlim_cur / 4 * 3));
+}
+
+void run_loop(asio::io_context& loop) {
+    while (!loop.stopped()) {
+        try {
+            loop.run();
+        } catch (const std::exception& error) {
+            log(std::string("dropped a connection: ") + error.what());
+        }
+    }
+}
+
+// Threads for answers that may have to wait. There are as many as have ever been needed at once.
+class Workers {
+public:
+    template <typename Job>
+    void run(Job job) {
+        const std::lock_guard lock(mutex_);
+        if (static_cast<std::size_t>(ticket_.use_count()) > threads_.size() &&
+            threads_.size() < kMaxWorkers) {
+            threads_.emplace_back(run_loop, std::ref(jobs_));
+        }
+        asio::post(jobs_, [work = std::move(job), ticket = ticket_]() mutable { work(); });
+    }
+
+private:
+    // Each unfinished job holds a copy.
+    const std::shared_ptr<int> ticket_ = std::make_shared<int>();
+    asio::io_context jobs_;
+    std::mutex mutex_;
+    std::vector<std::jthread> threads_;
+    asio::executor_work_guard<Executor> guard_{jobs_.get_executor()};
+};
 
 struct Site {
     const Credentials& credentials;
     HttpHandler& handler;
+    const int max_connections = connection_limit();
     std::atomic<int> connections = 0;
+    // This outlasts the lack of room, so that every idle connection goes and not only the first few.
+    std::atomic<Deadline> crowded_until{};
     std::atomic<bool> stopping = false;
+    Workers workers{};
 
     // To make room for others, or to stop.
-    bool wants_connections_back() const { return stopping || connections >= kMaxConnections; }
+    bool wants_connections_back() const { return stopping || Clock::now() < crowded_until.load(); }
 };
+
+// The value of the Date header. The program stays in the C locale, whose names HTTP uses.
+std::string_view http_date() {
+    thread_local std::time_t shown = 0;
+    thread_local std::array<char, 32> text{};
+    if (const std::time_t now = std::time(nullptr); std::exchange(shown, now) != now) {
+        std::tm fields{};
+        std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &fields));
+    }
+    return text.data();
+}
+
+// A target in the absolute form, which is how clients write it for a proxy, without its scheme and host.
+std::string_view origin_form(std::string_view target) {
+    for (const std::string_view scheme : {"http://", "https://"}) {
+        if (equal_ignoring_case(target.substr(0, scheme.size()), scheme)) {
+            return target.substr(std::min(target.find_first_of("/?", scheme.size()), target.size()));
+        }
+    }
+    return target;
+}
+
+// Whether it has only the characters of a host and a port (RFC 3986).
+bool is_authority(std::string_view text) {
+    return std::ranges::all_of(text, [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("-._~%!$&'()*+,;=:[]").find(static_cast<char>(c)) != std::string_view::npos;
+    });
+}
 
 std::string_view standard(boost::beast::string_view text) {
     return {text.data(), text.size()};
@@ -64,15 +141,16 @@ public:
     void start() {
         error_code ignored;
         socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
-        watch();
         const auto identity = site_.credentials.tls();
         if (!identity) {
-            return await_request(kTransferTimeout);
+            await_request(kTransferTimeout);
+            return watch();
         }
         SSL_CTX_up_ref(identity->context.get());
         asio::ssl::context context(identity->context.get());
         tls_.emplace(socket_, context);
         allow(kTransferTimeout);
+        watch();
         tls_->async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
             if (!error) {
                 self->await_request(kTransferTimeout);
@@ -182,11 +260,16 @@ private:
         if (is_other_than(http::field::transfer_encoding, "chunked") ||
             request.count(http::field::content_length) + request.count(http::field::transfer_encoding) > 1) {
             refuse(400, "Send one valid Content-Length, or Transfer-Encoding: chunked.");
+        } else if (const std::size_t hosts = request.count(http::field::host);
+                   hosts > 1 || (hosts == 0 && request.version() >= 11) ||
+                   !is_authority(standard(request[http::field::host]))) {
+            refuse(400, "Send one valid Host header.");
         } else if (parser_->is_done() || request.method() != http::verb::post) {
             answer();
         } else if (is_other_than(http::field::content_encoding, "identity")) {
             refuse(415, "The body must not be compressed: leave out Content-Encoding.");
-        } else if (boost::beast::iequals(request[http::field::expect], "100-continue")) {
+        } else if (request.version() >= 11 &&
+                   boost::beast::iequals(request[http::field::expect], "100-continue")) {
             output_ = "HTTP/1.1 100 Continue\r\n\r\n";
             write(&Connection::on_continued);
         } else {
@@ -216,7 +299,7 @@ private:
 
     Answer ask_handler(bool may_wait) const {
         const auto& request = parser_->get();
-        const std::string_view target = standard(request.target());
+        const std::string_view target = origin_form(standard(request.target()));
         const std::string_view path = target.substr(0, target.find('?'));
         return site_.handler.answer(
             {standard(request.method_string()), path, target.substr(std::min(path.size() + 1, target.size())),
@@ -229,11 +312,8 @@ private:
         }
         answering_ = true;
         deadline_ = Deadline::max();
-        if (!worker_) {
-            worker_.emplace(1);
-        }
-        // The worker hands its reference back, since a connection that ended there would join its own thread.
-        asio::post(*worker_, [self = shared_from_this(), loop = socket_.get_executor()]() mutable {
+        // The worker hands its reference back, so that the connection ends on its own thread.
+        site_.workers.run([self = shared_from_this(), loop = socket_.get_executor()]() mutable {
             Answer response = self->ask_handler(true);
             asio::post(loop, [back = std::move(self), ready = std::move(response)] {
                 back->respond(ready.value(), back->parser_->is_done());
@@ -250,6 +330,8 @@ private:
             .append(std::to_string(response.status))
             .append(" ")
             .append(standard(http::obsolete_reason(static_cast<http::status>(response.status))))
+            .append("\r\nDate: ")
+            .append(http_date())
             .append("\r\nCache-Control: no-store\r\nContent-Type: ")
             .append(response.content_type)
             .append("\r\nContent-Length: ")
@@ -308,7 +390,6 @@ private:
     Timer timer_;
     Site& site_;
     std::optional<asio::ssl::stream<Socket&>> tls_;
-    std::optional<asio::thread_pool> worker_;
     boost::beast::flat_buffer input_;
     std::optional<http::request_parser<http::string_body>> parser_;
     std::string output_;
@@ -317,16 +398,6 @@ private:
     bool expired_ = false;
     bool answering_ = false;
 };
-
-void run_loop(asio::io_context& loop) {
-    while (!loop.stopped()) {
-        try {
-            loop.run();
-        } catch (const std::exception& error) {
-            log(std::string("dropped a connection: ") + error.what());
-        }
-    }
-}
 
 }  // namespace
 
@@ -364,7 +435,7 @@ private:
     void accept() {
         if (!acceptor_->is_open()) {
             guards_.clear();
-        } else if (site_.connections >= kMaxConnections) {
+        } else if (site_.connections >= site_.max_connections) {
             accept_later();
         } else {
             const Executor loop = loops_[accepted_++ % loops_.size()].get_executor();
@@ -384,13 +455,14 @@ private:
     }
 
     void accept_later() {
+        site_.crowded_until = Clock::now() + 2 * kPatience;
         pause_.expires_after(50ms);
         pause_.async_wait([this](error_code /*error*/) { accept(); });
     }
 
-    Site site_;
     std::deque<asio::io_context> loops_ =
         std::deque<asio::io_context>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+    Site site_;  // Its workers post to the loops, so they end first.
     std::vector<asio::executor_work_guard<Executor>> guards_;
     std::optional<asio::basic_socket_acceptor<asio::ip::tcp, Executor>> acceptor_;
     Timer pause_{loops_.front()};

@@ -1,7 +1,7 @@
 // HTTP/1.1, with Boost.Asio's sockets and TLS and Boost.Beast's parser.
 //
 // A thread for each core serves its share of the connections. A request whose answer may have to wait moves
-// to a thread of its connection's own, so that it holds up no other.
+// to a thread of its own, so that it holds up no other.
 #pragma once
 
 #include <memory>

@@ -1,7 +1,6 @@
 // The limits and the clock that all parts of the gateway share.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -14,11 +13,5 @@ inline constexpr const char* kRequestTooLarge = "The request's body is larger th
 
 using Clock = std::chrono::steady_clock;
 using Deadline = Clock::time_point;
-
-// The time left, as poll() takes it.
-inline int milliseconds_until(Deadline deadline) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    return static_cast<int>(std::max<std::int64_t>(left.count(), 0));
-}
 
 }  // namespace idgen::gateway

@@ -1,7 +1,5 @@
 #include "gateway/local_source.hpp"
 
-#include <thread>
-
 #include "core/clock.hpp"
 #include "gateway/failure.hpp"
 #include "gateway/log.hpp"
@@ -28,24 +26,8 @@ NodeSource open_node(const LocalOptions& options) {
     lease.log = [](std::string_view message) { log("registry: " + std::string(message)); };
     lease.mark = mark;
     NodeSource node = NodeSource::lease(*options.registry, lease);
-    const Deadline deadline = Clock::now() + std::chrono::seconds(2);
-    while (!node.status().node_id && Clock::now() < deadline) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
+    node.await_node(std::chrono::seconds(2));
     return node;
-}
-
-// As idgen_generator_id() writes it.
-std::string generator_name(std::optional<std::uint32_t> node) {
-    if (!node) {
-        return "unassigned";
-    }
-    if (*node > kTwitter.max_node()) {
-        return "node" + std::to_string(*node);
-    }
-    const std::int64_t id = kTwitter.pack(0, *node, 0);
-    return "dc" + std::to_string(kTwitter.datacenter_of(id)) + "-worker" +
-           std::to_string(kTwitter.worker_of(id));
 }
 
 class LocalSource final : public IdSource {
@@ -58,7 +40,7 @@ public:
     bool is_local() const override { return true; }
 
     double ceiling(const Format& format) const override {
-        return format.ids_per_ms / (format.name == "smalltimeid" ? std::bit_ceil(shard_count_) : 1);
+        return format.ids_per_ms / (library::counts_shards(format) ? std::bit_ceil(shard_count_) : 1);
     }
 
     Batch generate(const Order& order, std::int64_t count, Deadline /*deadline*/) override {
@@ -68,9 +50,8 @@ public:
             generator.append_text(batch.ids);
             const std::size_t length = batch.ids.size();
             batch.ids.reserve((length + 1) * static_cast<std::size_t>(count) - 1);
-            batch.generator = generator_name(order.format.layout && unique_by(order.format) == UniqueBy::node
-                                                 ? order.format.layout->node_of(to_integer(batch.ids))
-                                                 : node_.status().node_id);
+            const std::optional<std::uint32_t> node = node_in(order.format, batch.ids);
+            batch.generator = generator_name(node ? node : node_.status().node_id);
             for (std::int64_t made = 1; made < count; ++made) {
                 generator.append_text(batch.ids += ' ');
             }

@@ -13,6 +13,7 @@
 #include "gateway/log.hpp"
 #include "gateway/options.hpp"
 #include "gateway/rest_api.hpp"
+#include "library/process.hpp"
 
 namespace idgen::gateway {
 namespace {
@@ -127,6 +128,7 @@ void serve(const Options& options) {
 
 int run(int argc, const char* const* argv) {
     try {
+        library::reserve_standard_descriptors();
         const auto options = read_options(argc, argv);
         if (const int* status = std::get_if<int>(&options)) {
             return *status;

@@ -166,7 +166,7 @@ components:
       minLength: 1
       maxLength: 256
       default: snowflake
-      description: A name from the view idgen_formats, or a Snowflake layout.
+      description: A name from the view idgen_formats, or a Snowflake layout. The plain-SQL edition has fewer formats.
       examples: [snowflake, uuid_v7, ulid, epoch=2025-01-01 time=41 node=10 sequence=12]
     Shard:
       type: integer

@@ -16,6 +16,17 @@ Format named_format(const std::string& name) {
     return *format;
 }
 
+// The end of a sentence.
+std::string formats_that(bool (*qualify)(const Format&)) {
+    std::string names;
+    for (const Format& format : kFormats) {
+        if (qualify(format)) {
+            names.append(names.empty() ? "" : " and ").append(format.name);
+        }
+    }
+    return (names.find(' ') == std::string::npos ? "the format " : "the formats ") + names + ".";
+}
+
 }  // namespace
 
 void check_text(const char* name, std::string_view value) {
@@ -34,11 +45,17 @@ Order::Order(std::string format_name, std::optional<std::int64_t> shard_number, 
       format(named_format(name)),
       shard(shard_number),
       prefix(std::move(id_prefix)) {
-    if (shard && format.ordering != kOrderPerShard) {
-        throw Failure(Fault::kInvalid, "A shard goes only with the formats instagram and smalltimeid.");
+    if (format.generation == Format::Generation::never) {
+        throw Failure(Fault::kInvalid, "IDs of the format " + library::quote(name) + " can only be read.");
     }
-    if (!prefix.empty() && format.name != "typeid") {
-        throw Failure(Fault::kInvalid, "A prefix goes only with the format typeid.");
+    if (shard && format.scope != Format::Scope::shard) {
+        throw Failure(Fault::kInvalid, "A shard goes only with " + formats_that([](const Format& row) {
+                                           return row.scope == Format::Scope::shard;
+                                       }));
+    }
+    if (!prefix.empty() && !format.takes_prefix) {
+        throw Failure(Fault::kInvalid, "A prefix goes only with " +
+                                           formats_that([](const Format& row) { return row.takes_prefix; }));
     }
     if (const auto error = TypeId::check_prefix(prefix)) {
         throw Failure(Fault::kInvalid, library::describe("prefix", prefix, *error));

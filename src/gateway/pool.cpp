@@ -153,13 +153,13 @@ Pool::~Pool() {
     state_->close();
 }
 
-Rows Pool::run(const char* statement, Parameters parameters, Deadline deadline, Turn turn) {
+Rows Pool::run(const std::function<Statement(Edition)>& statement_for, Deadline deadline, Turn turn) {
     constexpr int kAttempts = 3;
     for (int attempt = 1;; ++attempt) {
         auto session = state_->acquire(deadline, turn);
         std::optional<Rows> rows;
         try {
-            rows = session->run(statement, parameters, deadline);
+            rows = session->run(statement_for(session->edition()), deadline);
         } catch (const Abandoned&) {
             state_->release_once_ended(std::move(session));
             throw;

@@ -27,7 +27,7 @@ public:
     // Runs one statement, or throws Failure by the deadline. If the connection turns out to be dead or
     // read-only, the statement runs again on a new one, which is safe: IDs that nobody received are only a
     // gap. An abandoned statement is cancelled, and its connection stays busy until it has ended.
-    Rows run(const char* statement, Parameters parameters, Deadline deadline, Turn turn = Turn::kLast);
+    Rows run(const std::function<Statement(Edition)>& statement_for, Deadline deadline, Turn turn);
 
     Usage usage() const;
 

@@ -50,4 +50,22 @@ std::optional<UnixMs> time_in(const Format& format, std::string_view id) {
     return format.time ? inspect_id(id, format.name).front().time : std::nullopt;
 }
 
+std::optional<std::uint32_t> node_in(const Format& format, std::string_view id) {
+    return format.layout && unique_by(format) == UniqueBy::node
+               ? std::optional(format.layout->node_of(to_integer(id)))
+               : std::nullopt;
+}
+
+std::string generator_name(std::optional<std::uint32_t> node) {
+    if (!node) {
+        return "unassigned";
+    }
+    if (*node > kTwitter.max_node()) {
+        return "node" + std::to_string(*node);
+    }
+    const std::int64_t id = kTwitter.pack(0, *node, 0);
+    return "dc" + std::to_string(kTwitter.datacenter_of(id)) + "-worker" +
+           std::to_string(kTwitter.worker_of(id));
+}
+
 }  // namespace idgen::gateway

@@ -25,13 +25,17 @@ struct IdInfo {
 // Failure.
 IdInfo read_id(const std::string& id, const std::optional<std::string>& format);
 
-// These two take an ID that was just made.
+// These three take an ID that was just made.
 std::optional<UnixMs> time_in(const Format& format, std::string_view id);
+std::optional<std::uint32_t> node_in(const Format& format, std::string_view id);
 
 inline std::int64_t to_integer(std::string_view id) {
     std::int64_t number = 0;
     std::from_chars(id.data(), id.data() + id.size(), number);
     return number;
 }
+
+// As idgen_generator_id() writes it.
+std::string generator_name(std::optional<std::uint32_t> node);
 
 }  // namespace idgen::gateway

@@ -1,25 +1,30 @@
 #include "gateway/session.hpp"
 
-#include <poll.h>
+#include <libpq-fe.h>
 
 #include <array>
-#include <cerrno>
 #include <cstdlib>
-#include <vector>
 
 #include "gateway/log.hpp"
 
 namespace idgen::gateway {
 namespace {
 
+// The plain edition's schema is known by a function that its installer owns, since anyone can take the name.
 // The server's own time limit ends a statement that the gateway has given up on.
 constexpr const char* kSetUp = R"(
-    SELECT pg_catalog.has_schema_privilege(extnamespace, 'USAGE'),
-           pg_catalog.set_config('search_path', extnamespace::pg_catalog.regnamespace::pg_catalog.text, false),
+    SELECT pg_catalog.has_schema_privilege(home, 'USAGE'), plain,
+           pg_catalog.set_config('search_path', home::pg_catalog.regnamespace::pg_catalog.text, false),
            pg_catalog.set_config('statement_timeout', $1, false),
            pg_catalog.set_config('plan_cache_mode', 'force_generic_plan', false)
-    FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'idgen')";
+    FROM (SELECT extnamespace, false FROM pg_catalog.pg_extension WHERE extname OPERATOR(pg_catalog.=) 'idgen'
+          UNION ALL
+          SELECT pronamespace, true FROM pg_catalog.pg_proc, pg_catalog.pg_namespace
+          WHERE proname OPERATOR(pg_catalog.=) 'idgen_version' AND nspname OPERATOR(pg_catalog.=) 'idgen_internal'
+                AND pg_catalog.pg_has_role(proowner, nspowner, 'MEMBER')
+          ORDER BY 2 LIMIT 1) AS found (home, plain))";
 
+// This waits, since only then does libpq give up on a silent host for the next.
 PGconn* connect_to(const DatabaseOptions& options, const char* kind_of_host) {
     const std::string seconds =
         std::to_string(std::chrono::ceil<std::chrono::seconds>(options.timeout).count());
@@ -67,15 +72,10 @@ PGconn* connect_to_best(const DatabaseOptions& options) {
     return best;
 }
 
-std::string error_field(const PGresult* error, char field) {
-    const char* value = PQresultErrorField(error, field);
-    return value != nullptr ? value : "";
-}
-
-std::string describe(const PGresult* error) {
-    std::string text = error_field(error, PG_DIAG_MESSAGE_PRIMARY) + ".";
-    for (const char field : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
-        if (const std::string sentence = error_field(error, field); !sentence.empty()) {
+std::string describe(const libpq::ServerMessage& error) {
+    std::string text = std::string(error.what()) + ".";
+    for (const std::string& sentence : {error.detail, error.hint}) {
+        if (!sentence.empty()) {
             text += " " + sentence;
         }
     }
@@ -87,14 +87,18 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
                        [&](auto prefix) { return text.starts_with(prefix); });
 }
 
-}  // namespace
-
-std::optional<std::int64_t> Rows::integer(int row, int column) const {
-    if (is_null(row, column)) {
-        return std::nullopt;
-    }
-    return std::strtoll(PQgetvalue(result_.get(), row, column), nullptr, 10);
+Failure unreachable(const std::runtime_error& cause) {
+    log(std::string("database: ") + cause.what());
+    return {Fault::kUnavailable, "The database cannot be reached."};
 }
+
+libpq::Connection open_connection(const DatabaseOptions& options) try {
+    return libpq::Connection(connect_to_best(options));
+} catch (const std::runtime_error& error) {
+    throw unreachable(error);
+}
+
+}  // namespace
 
 void check_conninfo(const std::string& conninfo) {
     if (conninfo.find('=') == std::string::npos &&
@@ -102,139 +106,108 @@ void check_conninfo(const std::string& conninfo) {
         return;  // A database's name.
     }
     char* error = nullptr;
-    PQconninfoOption* parsed = PQconninfoParse(conninfo.c_str(), &error);
-    if (parsed == nullptr) {
-        const std::string reason = error != nullptr ? error : "out of memory";
-        PQfreemem(error);
-        throw std::runtime_error("--database: " + reason);
+    PQconninfoFree(PQconninfoParse(conninfo.c_str(), &error));
+    const std::unique_ptr<char, decltype(&PQfreemem)> reason(error, PQfreemem);
+    if (!libpq::parse_conninfo(conninfo.c_str())) {
+        // libpq's message quotes the text.
+        const bool may_hold_secret = conninfo.find("pass") != std::string::npos ||
+                                     conninfo.find("secret") != std::string::npos ||
+                                     conninfo.find("://") != std::string::npos;
+        throw std::runtime_error(std::string("--database: ") + (reason && !may_hold_secret
+                                                                    ? reason.get()
+                                                                    : "not a valid connection string"));
     }
-    PQconninfoFree(parsed);
 }
 
-Session::Session(const DatabaseOptions& options) : connection_(connect_to_best(options), PQfinish) {
-    if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0) {
-        lose_connection();
-    }
-    PQsetNoticeProcessor(
-        connection_.get(), [](void*, const char* notice) { log(std::string("database: ") + notice); },
-        nullptr);
+Session::Session(const DatabaseOptions& options) : connection_(open_connection(options)) {
+    connection_.on_notice = [](const libpq::ServerMessage& notice) { log("database: " + describe(notice)); };
     Rows found(nullptr);
     try {
-        found =
-            run(kSetUp, {std::to_string(options.timeout.count()).c_str()}, Clock::now() + options.timeout);
+        found = run({kSetUp, {std::to_string(options.timeout.count())}}, Clock::now() + options.timeout);
     } catch (const Abandoned&) {
         cancel_and_wait();
         throw;
     }
     if (found.size() == 0) {
-        throw Failure(Fault::kUnavailable, "The database lacks the extension; run CREATE EXTENSION idgen.");
+        throw Failure(
+            Fault::kUnavailable,
+            "The database lacks idgen; run CREATE EXTENSION idgen, or install the plain-SQL edition.");
     }
     if (found.text(0, 0) != "t") {
-        throw Failure(Fault::kUnavailable, "The gateway's role lacks USAGE on the extension's schema.");
+        throw Failure(Fault::kUnavailable, "The gateway's role lacks USAGE on idgen's schema.");
     }
+    edition_ = found.text(0, 1) == "t" ? Edition::kPlain : Edition::kExtension;
 }
 
-Rows Session::run(const char* statement, Parameters parameters, Deadline deadline) {
-    auto prepared = prepared_names_.find(statement);
+Rows Session::run(const Statement& statement, Deadline deadline) {
+    auto prepared = prepared_names_.find(statement.sql);
     if (prepared == prepared_names_.end()) {
         const std::string name = "idgen_gateway_" + std::to_string(names_used_++);
-        finish(PQsendPrepare(connection_.get(), name.c_str(), statement, 0, nullptr), deadline);
-        prepared = prepared_names_.emplace(statement, name).first;
+        finish(PQsendPrepare(connection_.handle(), name.c_str(), statement.sql.c_str(), 0, nullptr),
+               deadline);
+        prepared = prepared_names_.emplace(statement.sql, name).first;
     }
-    return finish(
-        PQsendQueryPrepared(connection_.get(), prepared->second.c_str(), static_cast<int>(parameters.size()),
-                            parameters.begin(), nullptr, nullptr, 0),
-        deadline);
+    std::vector<const char*> values;
+    values.reserve(statement.parameters.size());
+    for (const std::string& parameter : statement.parameters) {
+        values.push_back(parameter.c_str());
+    }
+    return finish(PQsendQueryPrepared(connection_.handle(), prepared->second.c_str(),
+                                      static_cast<int>(values.size()), values.data(), nullptr, nullptr, 0),
+                  deadline);
 }
 
 void Session::cancel_and_wait() {
-    const std::unique_ptr<PGcancel, decltype(&PQfreeCancel)> request(PQgetCancel(connection_.get()),
+    const std::unique_ptr<PGcancel, decltype(&PQfreeCancel)> request(PQgetCancel(connection_.handle()),
                                                                      PQfreeCancel);
     while (true) {
         if (std::array<char, 256> error{}; PQcancel(request.get(), error.data(), error.size()) == 0) {
             log(std::string("database: ") + error.data());
         }
         try {
-            await_result(Clock::now() + std::chrono::seconds(1));
-            return;
-        } catch (const Abandoned&) {
+            connection_.await(1, Clock::now() + std::chrono::seconds(1));
+        } catch (const libpq::Unanswered&) {
             continue;  // The request was lost, or came before the statement had started.
-        } catch (const Failure&) {
-            return;
+        } catch (const std::runtime_error&) {  // Usually the cancellation; also if the statement had ended.
         }
+        return note_ready();
     }
 }
 
 Rows Session::finish(int sent, Deadline deadline) {
     usable_ = false;  // Until the server is ready for another statement.
-    if (sent == 0) {
-        lose_connection();
-    }
-    Rows last = await_result(deadline);
-    const ExecStatusType status = PQresultStatus(last.result_.get());
-    if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) {
+    try {
+        Rows rows = connection_.await(sent, deadline);
+        note_ready();
+        return rows;
+    } catch (const libpq::Unanswered&) {
+        throw Abandoned();
+    } catch (const libpq::ServerMessage& error) {
+        note_ready();
         // The server's time limit can be the first to be noticed.
-        if (error_field(last.result_.get(), PG_DIAG_SQLSTATE) == "57014" && Clock::now() >= deadline) {
+        if (error.sqlstate == "57014" && Clock::now() >= deadline) {
             throw Abandoned();
         }
-        raise(last.result_.get());
+        raise(error);
+    } catch (const std::runtime_error& error) {
+        throw unreachable(error);
     }
-    return last;
 }
 
-// Reads up to the server's ReadyForQuery: rows can be followed by an error, if the commit fails.
-Rows Session::await_result(Deadline deadline) {
-    PGconn* connection = connection_.get();
-    while (const int unsent = PQflush(connection)) {
-        if (unsent < 0) {
-            lose_connection();
-        }
-        exchange(POLLIN | POLLOUT, deadline);
-    }
-    Rows last(nullptr);
-    while (true) {
-        while (PQisBusy(connection) != 0) {
-            exchange(POLLIN, deadline);
-        }
-        PGresult* next = PQgetResult(connection);
-        if (next == nullptr) {
-            break;
-        }
-        last = Rows(next);
-    }
-    if (PQstatus(connection) != CONNECTION_OK) {
-        lose_connection();
-    }
+void Session::note_ready() {
     // A server that has become read-only has probably handed over to another.
-    const bool writable = !is_read_only(connection);
-    usable_ = writable || !was_writable_;
+    const bool writable = !is_read_only(connection_.handle());
+    usable_ = PQstatus(connection_.handle()) == CONNECTION_OK && (writable || !was_writable_);
     was_writable_ = writable;
-    return last;
 }
 
-void Session::exchange(short events, Deadline deadline) {
-    pollfd socket{PQsocket(connection_.get()), events, 0};
-    const int ready = poll(&socket, 1, milliseconds_until(deadline));
-    if (ready == 0) {
-        throw Abandoned();
-    }
-    if ((ready < 0 && errno != EINTR) || PQconsumeInput(connection_.get()) == 0) {
-        lose_connection();
-    }
-}
-
-void Session::lose_connection() {
-    log(std::string("database: ") + PQerrorMessage(connection_.get()));
-    throw Failure(Fault::kUnavailable, "The database cannot be reached.");
-}
-
-void Session::raise(const PGresult* error) {
-    const std::string state = error_field(error, PG_DIAG_SQLSTATE);
+void Session::raise(const libpq::ServerMessage& error) {
+    const std::string& state = error.sqlstate;
     // The request was checked before it was sent, so a bad value is one of the server's settings.
     if (starts_with_any(state, {"22", "0A"})) {
         throw Failure(Fault::kUnfit, describe(error));
     }
-    // An undefined function or view: the extension was dropped or moved since this session looked for it.
+    // An undefined function or view: idgen was dropped or moved since this session looked for it.
     const bool moved = starts_with_any(state, {"42883", "42P01"});
     // No host was writable when this session began. Look for one again, but not for every request.
     const bool look_again = state == "25006" && Clock::now() - opened_ > std::chrono::seconds(1);
@@ -243,7 +216,7 @@ void Session::raise(const PGresult* error) {
     if (moved || starts_with_any(state, {"08", "25", "40", "42501", "53", "55", "57", "58"})) {
         throw Failure(Fault::kUnavailable, describe(error));
     }
-    throw internal_failure("SQLSTATE " + state + ": " + PQresultErrorMessage(error));
+    throw internal_failure("SQLSTATE " + state + ": " + describe(error));
 }
 
 }  // namespace idgen::gateway

@@ -1,17 +1,9 @@
-// One libpq connection, on which no statement can outlast its deadline.
+// A connection to a database that has either edition of idgen, with its failures as the gateway's.
 #pragma once
 
-#include <libpq-fe.h>
+#include <vector>
 
-#include <chrono>
-#include <cstdint>
-#include <initializer_list>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-
+#include "core/registry/connection.hpp"
 #include "gateway/failure.hpp"
 #include "gateway/limits.hpp"
 
@@ -29,37 +21,29 @@ public:
     Abandoned() : Failure(Fault::kUnavailable, "The database did not answer in time.") {}
 };
 
-// The result of a statement that succeeded.
-class Rows {
-public:
-    explicit Rows(PGresult* result) : result_(result, PQclear) {}
+using libpq::Rows;
 
-    int size() const { return PQntuples(result_.get()); }
-    bool is_null(int row, int column) const { return PQgetisnull(result_.get(), row, column) != 0; }
-    // Empty for NULL.
-    std::string_view text(int row, int column) const { return PQgetvalue(result_.get(), row, column); }
-    std::optional<std::int64_t> integer(int row, int column) const;
+enum class Edition { kExtension, kPlain };
 
-private:
-    friend class Session;
-    std::unique_ptr<PGresult, decltype(&PQclear)> result_;
+struct Statement {
+    // Prepared on first use, so there must be few.
+    std::string sql;
+    std::vector<std::string> parameters{};
 };
-
-// Values for $1, $2 and so on; a null pointer is NULL.
-using Parameters = std::initializer_list<const char*>;
 
 // Throws std::runtime_error if libpq could never connect with this string.
 void check_conninfo(const std::string& conninfo);
 
 class Session {
 public:
-    // Connects, and puts the extension's schema on the search path. A name lookup can block for any length
+    // Connects, and puts idgen's schema on the search path. A name lookup can block for any length
     // of time, so no request's thread calls this. Throws Failure.
     explicit Session(const DatabaseOptions& options);
 
-    // Returns only once the server has ended the statement's transaction without an error. `statement` is a
-    // constant, and is prepared on first use. Throws Failure.
-    Rows run(const char* statement, Parameters parameters, Deadline deadline);
+    Edition edition() const { return edition_; }
+
+    // Returns only once the server has ended the statement's transaction without an error. Throws Failure.
+    Rows run(const Statement& statement, Deadline deadline);
 
     // After Abandoned: cancels the statement, and waits for as long as it takes to end or for the connection
     // to break. Closing the connection would not do, as a backend that waits for a standby does not notice.
@@ -70,13 +54,12 @@ public:
 
 private:
     Rows finish(int sent, Deadline deadline);
-    Rows await_result(Deadline deadline);
-    void exchange(short events, Deadline deadline);
-    [[noreturn]] void lose_connection();
-    [[noreturn]] void raise(const PGresult* error);
+    [[noreturn]] void raise(const libpq::ServerMessage& error);
+    void note_ready();
 
-    std::unique_ptr<PGconn, decltype(&PQfinish)> connection_;
-    std::map<const char*, std::string> prepared_names_;
+    libpq::Connection connection_;
+    Edition edition_ = Edition::kExtension;
+    std::map<std::string, std::string> prepared_names_;
     int names_used_ = 0;
     Clock::time_point opened_ = Clock::now();
     bool was_writable_ = false;

@@ -36,13 +36,15 @@ def test_generate_batch(gateway):
     assert list(batch.ids) == sorted(set(batch.ids)) == list(map(int, batch.id_strings))
 
 
-def test_the_enum_names_every_format_of_the_extension(new_gateway, shared_server, database, format_types):
-    assert {name.lower() for name in pb.IdFormat.keys()} == format_types.keys()
-    gateway = new_gateway("--database", shared_server.conninfo(database))  # Node 0 fits every layout.
-    for name, sql_type in format_types.items():
-        batch = gateway.rpc.GenerateBatch(pb.GenerateBatchRequest(count=2, format=name.upper()))
+def test_every_format_of_the_extension_has_a_name_and_the_enum_has_no_other(
+        new_gateway, shared_server, database, format_types):
+    gateway = new_gateway("--database", shared_server.conninfo(database))
+    choices = [(name.lower(), {"format": name}) for name in pb.IdFormat.keys()]
+    for name, choice in choices + [(name, {"layout": name}) for name in format_types]:
+        batch = gateway.rpc.GenerateBatch(pb.GenerateBatchRequest(count=2, **choice))
         assert len(set(batch.id_strings)) == 2
-        assert list(map(str, batch.ids)) == (list(batch.id_strings) if sql_type == "bigint" else [])
+        assert list(map(str, batch.ids)) == (list(batch.id_strings) if format_types[name] == "bigint" else [])
+        assert gateway.rpc.ParseId(pb.ParseIdRequest(id_string=batch.id_strings[0], **choice)).format == name
 
 
 def test_parse_id(gateway):

@@ -124,7 +124,7 @@ def test_three_gateways_and_a_server_share_a_registry(new_server, blank_server, 
     all_make_progress()
     for caller in callers:
         caller.close()
-    assert all("clock" in failure for failure in stepped.failures) and not paused.failures
+    assert not stepped.failures and not paused.failures
     assert all(caller.ids == sorted(caller.ids) for caller in callers)
     assert len({number for caller in callers for number in caller.ids}) == sum(len(caller.ids) for caller in callers)
     assert len({node_of(caller.ids[0]) for caller in callers}) == len(callers)
@@ -184,4 +184,9 @@ def test_the_mark_file_outlives_a_kill(new_gateway, tmp_path):
     assert "clock" in second.new_id().problem(503) and status(second) == "failing"
     second.new_id(format="instagram", shard=1).problem(503)
     clock.set(0)
-    assert before < int(serving(second).new_id().ok()["id"]) <= int(time.time() * 1000 + 1 - 1288834974657) << 22
+    after = int(serving(second).new_id().ok()["id"])
+    assert before < after <= int(time.time() * 1000 + 1 - 1288834974657) << 22
+    second.destroy()
+    clock.set(-30)
+    third = new_gateway(*options, env=clock.environment)
+    assert status(third) == "warning" and int(third.new_id().ok()["id"]) > after

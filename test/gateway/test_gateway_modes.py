@@ -1,6 +1,7 @@
 """What the three modes share, and what only the in-process ones do."""
 
 import os
+import socket
 import subprocess
 import time
 
@@ -105,7 +106,7 @@ def test_the_extension_reads_every_format_as_the_gateway_made_it(fixed_gateway, 
     gateway = fixed_gateway(1, "--sole-generator")
     for name, sql_type in format_types.items():
         before = time.time() * 1000
-        made = gateway.rpc.GenerateId(pb.GenerateIdRequest(format=name.upper()))
+        made = gateway.rpc.GenerateId(pb.GenerateIdRequest(layout=name))
         assert before - 1000 <= made.timestamp_ms <= time.time() * 1000, name
         assert made.id == (int(made.id_string) if sql_type == "bigint" else 0)
         query = "SELECT format, floor(1000 * extract(epoch FROM created_at)) FROM idgen_inspect(%s::text, %s)"
@@ -128,6 +129,15 @@ def test_a_format_that_the_node_does_not_make_unique_needs_a_shard_or_the_flag(f
 def run(*arguments):
     command = [os.environ["IDGEN_GATEWAY"], "--http", "127.0.0.1:0", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
+
+
+def test_with_its_output_closed_it_does_not_log_into_the_mark_file(tmp_path):
+    mark = tmp_path / "mark"
+    with socket.create_server(("127.0.0.1", 0)) as taken:  # So it logs an error and ends.
+        arguments = ["--http", f"127.0.0.1:{taken.getsockname()[1]}", "--node-id", "1", "--mark-file", mark]
+        for closed in ("2>&-", ">&- 2>&-", "<&- >&- 2>&-"):
+            done = subprocess.run(["sh", "-c", f'"$@" {closed}', "sh", os.environ["IDGEN_GATEWAY"], *arguments])
+            assert (done.returncode, mark.read_bytes()) == (1, b"")
 
 
 def test_a_second_gateway_cannot_use_the_mark_file(fixed_gateway, tmp_path):

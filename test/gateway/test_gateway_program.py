@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -77,6 +78,9 @@ def test_bad_options_stop_the_start(run, taken_port, arguments, status, cause):
 def test_a_malformed_connection_string_stops_the_start(run, taken_port, conninfo):
     done = run("--http", f"127.0.0.1:{taken_port}", database=f"{conninfo} hots=x")
     assert done.returncode == 1 and "hots" in done.stderr
+    for secret in ("password=my hunter2", "postgresql://me:hunter2%@localhost", "postgresql://me:hunter2/x@localhost"):
+        done = run("--http", f"127.0.0.1:{taken_port}", database=secret)
+        assert done.returncode == 1 and "--database" in done.stderr and "hunter2" not in done.stderr
 
 
 @pytest.mark.parametrize("option", ["--http", "--grpc"])
@@ -164,10 +168,10 @@ def test_metrics_count_requests_and_ids(new_gateway, conninfo):
 
 def test_sigterm_finishes_requests_and_ends_idle_clients_and_streams(new_gateway, shared_server, database):
     gateway = new_gateway("--database", shared_server.conninfo(database))
-    stream = gateway.rpc.StreamIds(pb.StreamIdsRequest())
+    stream = gateway.rpc.StreamIds(pb.StreamIdsRequest(format=pb.ULID))  # These never wait for the lock.
     next(stream)
     with gateway.wire() as idle, ThreadPoolExecutor() as threads, shared_server.connect(database) as blocker:
-        idle.send(b"GET /metrics HTTP/1.1\r\n\r\n").reply()
+        idle.send(b"GET /metrics HTTP/1.1\r\nHost: gateway\r\n\r\n").reply()
         with generation_blocked(blocker):
             in_progress = threads.submit(gateway.new_id)
             waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%idgen_generate%'"
@@ -188,6 +192,13 @@ def test_the_component_installs_the_program_and_its_descriptions(tmp_path):
     assert {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()} == {
         "bin/idgen-gateway", "share/idgen/idgen.proto", "share/idgen/openapi.yaml", "share/man/man1/idgen-gateway.1",
         "lib/systemd/system/idgen-gateway.service", "lib/sysusers.d/idgen-gateway.conf"}
+
+
+def test_the_units_reload_command_needs_no_program_but_the_shell(new_gateway, conninfo):
+    gateway = new_gateway("--database", conninfo)
+    command = re.search(r"^ExecReload=(.*)", (SOURCE / "idgen-gateway.service").read_text(), re.M)[1]
+    subprocess.run(shlex.split(command.replace("${MAINPID}", str(gateway.process.pid))), env={"PATH": "/none"}, check=True)
+    wait_until(lambda: "reload 1 is done" in gateway.log(), "the reload")
 
 
 def test_the_demo_shows_each_route(new_server, capfd):
