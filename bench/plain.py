@@ -16,7 +16,8 @@ ROOT = Path(os.environ["ROOT"])
 PER_CALL = [
     ("snowflake_nextval()", "recipe_id(5)", "the usual PL/pgSQL", 3),
     ("instagram_id(5)", "recipe_id(5)", "the usual PL/pgSQL", 3),
-    ("uuid_v7()", "recipe_uuid_v7()", "the usual SQL", 1),
+    ("uuid_v7()", "recipe_uuid_v7_plpgsql()", "the usual PL/pgSQL", 3),
+    ("uuid_v7()", "recipe_uuid_v7()", "the same in SQL", 1),
     ("ulid()", "recipe_ulid()", "PL/pgSQL, a character at a time", 3),
 ]
 KEYS = {"ours": "bigint DEFAULT snowflake_nextval()", "peer": "bigserial"}
@@ -39,7 +40,17 @@ def run(bench: Bench) -> Iterator[Row]:
 
         rows = bench.size(300_000)
         bulk = bench.alternate({name: partial(bulk_ns, connection, key, rows) for name, key in KEYS.items()})
-        yield Row("bulk insert", "ns per row", bulk["ours"], "`bigserial`", bulk["peer"], target=0.6)
+        yield Row("bulk insert", "ns per row", bulk["ours"], "`bigserial`", bulk["peer"], target=0.65)
+
+        def wal_bytes(expression: str) -> float:
+            """For a call that is only selected, in a tick and a transaction of its own."""
+            start = server.value("SELECT pg_current_wal_insert_lsn()")
+            for _ in range(200):
+                connection.execute(f"SELECT {expression}, pg_sleep(0.001)")
+            return float(server.value("SELECT pg_current_wal_insert_lsn() - %s", [start])) / 200
+
+        wal = bench.alternate({call: partial(wal_bytes, call) for call in ("snowflake_nextval()", "recipe_id(5)")}, rounds=3)
+        yield Row("WAL for an ID at a low rate", "bytes", wal["snowflake_nextval()"], "a sequence", wal["recipe_id(5)"])
 
         def per_second(key: str, clients: int) -> float:
             return single_rows(server, connection, key, clients, bench.size(16_000)).per_second

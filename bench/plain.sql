@@ -19,6 +19,17 @@ CREATE FUNCTION recipe_uuid_v7() RETURNS uuid LANGUAGE sql AS $$
         PLACING substr(int8send(floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint), 3) FROM 1), 52, 1), 53, 1), 'hex')::uuid
 $$;
 
+-- The same, a step at a time.
+CREATE FUNCTION recipe_uuid_v7_plpgsql() RETURNS uuid LANGUAGE plpgsql AS $$
+DECLARE
+    ms bytea := substr(int8send(floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint), 3);
+    bytes bytea := uuid_send(gen_random_uuid());
+BEGIN
+    bytes := overlay(bytes PLACING ms FROM 1);
+    bytes := set_byte(bytes, 6, (get_byte(bytes, 6) & 15) | 112);
+    RETURN encode(bytes, 'hex')::uuid;
+END $$;
+
 -- A character at a time: ten from the time, and sixteen from random bytes.
 CREATE FUNCTION recipe_ulid() RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

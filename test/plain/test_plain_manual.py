@@ -25,7 +25,7 @@ FILL = """
     INSERT INTO orders (note) SELECT generate_series(1, 50);
     INSERT INTO items (order_id) SELECT id FROM orders;
     INSERT INTO events SELECT FROM generate_series(1, 50);
-    INSERT INTO idgen_notes VALUES ('kept')"""
+    INSERT INTO idgen_notes VALUES ('kept'), (snowflake_at('2020-01-01'))"""
 
 
 def contents(server, database):
@@ -65,4 +65,5 @@ def test_a_database_moves_to_this_edition_and_back_while_the_clock_falls_behind(
 
     server.query(FILL, database="last", options=witnessing.CONTINUE)
     assert server.value("SELECT count(*) FROM orders", database="last", user="plain_visitor") == 150
+    assert server.value("SELECT count(DISTINCT note) FROM idgen_notes", database="last") == 4
     assert server.value("SELECT count(from_time) FROM idgen_partitions('orders')", database="last") == 5
