@@ -51,16 +51,17 @@ END $function$;
 -- a lock that ALTER SEQUENCE waits for, and a session that gets it learns which of its plans are out of date.
 --
 -- Each attempt is short, so that inserts do not queue behind one long transaction, and none is ended as a deadlock.
+-- The next begins with the lane that was in the way, since its users may have been waiting for one that was taken.
 CREATE FUNCTION idgen_internal.stop_generators() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
-    sequences CONSTANT regclass[] := idgen_internal.lanes() || 'idgen_internal.automatic_node'::regclass;
+    sequences regclass[] := idgen_internal.lanes() || 'idgen_internal.automatic_node'::regclass;
     left_ms integer := (SELECT coalesce(nullif(setting::integer, 0), 60000) FROM pg_settings WHERE name = 'lock_timeout');
-    attempt_ms integer := 25;
+    attempt_ms integer := 0;
     sequence regclass;
 BEGIN
     WHILE left_ms > 0 LOOP
-        attempt_ms := least(2 * attempt_ms, 400, left_ms);
+        attempt_ms := least(attempt_ms % 400 + 50, left_ms);
         BEGIN
             PERFORM set_config('lock_timeout', attempt_ms::text, true);
             FOREACH sequence IN ARRAY sequences LOOP
@@ -69,6 +70,7 @@ BEGIN
             PERFORM set_config('lock_timeout', callers_timeout, true);
             RETURN;
         EXCEPTION WHEN lock_not_available THEN
+            sequences := sequence || array_remove(sequences, sequence);
             left_ms := left_ms - 2 * attempt_ms;
             PERFORM pg_sleep(attempt_ms / 1000.0) WHERE left_ms > 0;
         END;
