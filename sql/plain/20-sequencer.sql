@@ -35,10 +35,9 @@ BEGIN
             2097152 - 4096 - (1 << l.sequence_bits), 2097151 - (49152 >> (16 - l.sequence_bits)));
 END $function$;
 
--- Under the lane's lock, moves it to the tick that begins with `start`, and draws from it. Returns NULL if the lane is
--- beyond that tick, or the tick is used up. The lock is released as lock_lanes() says. On node 0,
--- sequence 0 would equal a time boundary, so all open one higher.
-CREATE FUNCTION idgen_internal.move_lane(lane regclass, t idgen_internal.terms, bits integer, node bigint, start bigint)
+-- Draws from the lane under its lock, after moving it to the tick that begins with `start` if it is behind that. The lock
+-- is released as lock_lanes() says. On node 0, sequence 0 would equal a time boundary, so all open one higher.
+CREATE FUNCTION idgen_internal.move_lane(lane regclass, t idgen_internal.terms, node bigint, start bigint)
 RETURNS bigint LANGUAGE plpgsql AS $function$
 DECLARE
     drawn bigint;
@@ -58,7 +57,6 @@ BEGIN
             -- Calls that fail still use up counters, so the lane is taken back among the unused ones long before they end.
             PERFORM setval(lane, idgen_internal.used_up(drawn));
         END IF;
-        drawn := CASE WHEN drawn >> bits = start >> bits THEN drawn END;
     END IF;
     RAISE SQLSTATE 'IDUNL';
 EXCEPTION WHEN SQLSTATE 'IDUNL' THEN
@@ -90,6 +88,34 @@ BEGIN
                'If the clock is right now and was ahead before, call idgen_reset_clock().';
 END $function$;
 
+CREATE FUNCTION idgen_internal.check_tick(tick bigint, t idgen_internal.terms, l idgen_internal.layout) RETURNS bigint IMMUTABLE
+    RETURN CASE WHEN tick BETWEEN t.first_tick AND t.last_tick THEN tick
+                ELSE idgen_internal.ms_in_range(idgen_internal.instant(tick * l.tick_ms), l.epoch_ms, (t.last_tick + 1) * l.tick_ms) END;
+
+CREATE FUNCTION idgen_internal.is_used_up(drawn bigint, l idgen_internal.layout) RETURNS boolean IMMUTABLE
+    RETURN (drawn & 2097151) >> l.sequence_bits > 0;
+
+-- Draws after a tick was found used up. The wait is under the lock, so callers are served in turn and only one spins.
+-- Ahead of the clock too, each tick lasts at least its length, so that the IDs do not run away from it.
+CREATE FUNCTION idgen_internal.leave_tick(lane regclass, t idgen_internal.terms, l idgen_internal.layout, node bigint)
+RETURNS bigint LANGUAGE plpgsql AS $function$
+DECLARE
+    drawn bigint;
+    now_us bigint;
+BEGIN
+    EXECUTE t.lock;
+    drawn := nextval(lane);
+    IF idgen_internal.is_used_up(drawn, l) THEN
+        now_us := idgen_internal.clock_us();
+        PERFORM idgen_internal.pause(now_us, least(((drawn >> 21) + 1) * t.tick_us, now_us + t.tick_us));
+        now_us := idgen_internal.clock_us();
+        drawn := idgen_internal.move_lane(lane, t, node, idgen_internal.check_tick(greatest((drawn >> 21) + 1, now_us / t.tick_us), t, l) << 21);
+    END IF;
+    RAISE SQLSTATE 'IDUNL';
+EXCEPTION WHEN SQLSTATE 'IDUNL' THEN
+    RETURN drawn;
+END $function$;
+
 -- Draws when the tick is used up or the lane is ahead of the clock, by waiting, counting on or failing.
 CREATE FUNCTION idgen_internal.draw_patiently(drawn bigint, lane regclass, t idgen_internal.terms, l idgen_internal.layout, node bigint)
 RETURNS bigint LANGUAGE plpgsql AS $function$
@@ -98,16 +124,17 @@ DECLARE
     now_us bigint;
     lead_ms bigint;
 BEGIN
+    IF drawn & (3 << 18) <> 0 THEN
+        drawn := idgen_internal.move_lane(lane, t, node, 0);
+    END IF;
     LOOP
-        drawn := coalesce(drawn, nextval(lane));
         now_us := idgen_internal.clock_us();
-        tick := greatest(drawn >> 21, now_us / t.tick_us);
-
-        IF tick > now_us / t.tick_us AND drawn & (3 << 18) = 0 THEN
+        tick := drawn >> 21;
+        IF tick > now_us / t.tick_us THEN
             lead_ms := idgen_internal.lead_ms(drawn, l.tick_ms, now_us);
             IF lead_ms <= idgen_internal.tolerance_ms() THEN
                 IF idgen_internal.pause(now_us, tick * t.tick_us) THEN
-                    drawn := NULL;
+                    drawn := nextval(lane);
                     CONTINUE;
                 END IF;
             ELSIF lead_ms > idgen_internal.policy_limit_ms() THEN
@@ -115,22 +142,17 @@ BEGIN
             END IF;
         END IF;
 
-        -- Ahead of the clock too, each tick lasts at least its length, so that the IDs do not run away from it.
-        IF drawn >> 21 = tick AND (drawn & 2097151) >> l.sequence_bits > 0 AND drawn & (3 << 18) = 0 THEN
-            IF idgen_internal.pause(now_us, least((tick + 1) * t.tick_us, now_us + t.tick_us)) AND tick = now_us / t.tick_us THEN
-                tick := greatest(tick, idgen_internal.clock_us() / t.tick_us);
-            ELSE
-                tick := tick + 1;
-            END IF;
+        IF tick < now_us / t.tick_us THEN
+            drawn := idgen_internal.move_lane(lane, t, node, idgen_internal.check_tick(now_us / t.tick_us, t, l) << 21);
         END IF;
-
-        IF tick NOT BETWEEN t.first_tick AND t.last_tick THEN
-            PERFORM idgen_internal.ms_in_range(idgen_internal.instant(tick * l.tick_ms), l.epoch_ms, (t.last_tick + 1) * l.tick_ms);
-        ELSIF drawn >> l.sequence_bits <> tick << (21 - l.sequence_bits) THEN
-            drawn := idgen_internal.move_lane(lane, t, l.sequence_bits, node, tick << 21);
+        IF idgen_internal.is_used_up(drawn, l) THEN
+            drawn := idgen_internal.leave_tick(lane, t, l, node);
         END IF;
-        EXIT WHEN drawn IS NOT NULL;
+        EXIT WHEN NOT idgen_internal.is_used_up(drawn, l);
     END LOOP;
+
+    -- Another layout, with another range, can have moved the lane.
+    tick := idgen_internal.check_tick(drawn >> 21, t, l);
     RETURN drawn;
 END $function$;
 
@@ -147,9 +169,13 @@ BEGIN
         drawn := CASE WHEN drawn > 0 THEN nextval(lane) ELSE 0 END;
     END IF;
     tick := idgen_internal.clock_us() / t.tick_us;
-    drawn := CASE WHEN drawn >> 21 < tick AND tick BETWEEN t.first_tick AND t.last_tick
-                  THEN coalesce(idgen_internal.move_lane(lane, t, l.sequence_bits, node, tick << 21),
-                                idgen_internal.draw_patiently(NULL, lane, t, l, node))
-                  ELSE idgen_internal.draw_patiently(drawn, lane, t, l, node) END;
+    IF drawn >> 21 < tick AND tick BETWEEN t.first_tick AND t.last_tick THEN
+        drawn := idgen_internal.move_lane(lane, t, node, tick << 21);
+    ELSE
+        tick := NULL;
+    END IF;
+    IF ((drawn - (tick << 21)) >> l.sequence_bits = 0) IS NOT TRUE THEN
+        drawn := idgen_internal.draw_patiently(drawn, lane, t, l, node);
+    END IF;
     RETURN idgen_internal.id_of(drawn, l, node);
 END $function$;
