@@ -9,14 +9,13 @@ NEW_KEY = "INSERT INTO private.id_keys VALUES (2);\n"
 
 @pytest.fixture(params=EDITIONS)
 def session(request, shared_server):
-    """The connection of an owner who has run the page, except for the change of key."""
+    """The connection of an owner who has run the page."""
     with database_with(shared_server, request.param, "public") as name:
         shared_server.query(f"ALTER ROLE {OWNER} CREATEROLE; CREATE ROLE anon LOGIN")
         with shared_server.connect(name, OWNER) as connection:
             for kind in ("SCHEMAS", "TABLES", "FUNCTIONS"):
                 connection.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO anon WITH GRANT OPTION")
             blocks = code_blocks("public-ids.md", "sql")
-            blocks.remove(NEW_KEY)
             connection.execute("".join(blocks) + "GRANT SELECT ON orders TO app")
             yield connection
     shared_server.query(f"DROP ROLE app, anon; ALTER ROLE {OWNER} NOCREATEROLE")
