@@ -4,7 +4,8 @@ import psycopg
 import pytest
 from recipes import OWNER, database_with, install
 
-KEYED = "(id bigint PRIMARY KEY DEFAULT snowflake_nextval())"
+KEYED = "(id bigint PRIMARY KEY DEFAULT idgen_snowflake())"
+UUID_KEYED = "(id uuid UNIQUE DEFAULT uuid_v7())"
 # RFC 9562, A.3, and the same with its first byte changed, so that it sorts before today's UUIDv7s.
 UUID_V4, LOW_UUID_V4 = "919108f7-52d1-4320-9bac-f847db4148a8", "009108f7-52d1-4320-9bac-f847db4148a8"
 
@@ -52,12 +53,12 @@ def test_each_kind_of_wrong_key_has_its_code(connection):
         "serial": (KEYED, "7", "keys_without_time", "advice"),
         "negative": (KEYED, "-5000000000000000000", "keys_without_time", "advice"),
         "discord": (KEYED, key_in("-1 hour", "discord"), "key_in_other_layout", "warning"),
-        "js53": ("(id bigint PRIMARY KEY DEFAULT js53_nextval())", key_in("-20 days"), "key_in_other_layout", "warning"),
-        "random": ("(id uuid PRIMARY KEY DEFAULT uuid_v7())", f"'{UUID_V4}'), (DEFAULT", "keys_without_time", "advice"),
-        "low": ("(id uuid UNIQUE DEFAULT uuid_v7())", f"'{LOW_UUID_V4}'), (DEFAULT), (NULL", "keys_without_time", "advice"),
-        "later": ("(id uuid UNIQUE DEFAULT uuid_v7())", "uuid_v7_from_timestamp(now() + '1 day')", "key_in_future", "warning"),
+        "js53": ("(id bigint UNIQUE DEFAULT idgen_js53())", key_in("-20 days"), "key_in_other_layout", "warning"),
+        "random": (UUID_KEYED, f"'{UUID_V4}'), (DEFAULT", "keys_without_time", "advice"),
+        "low": (UUID_KEYED, f"'{LOW_UUID_V4}'), (DEFAULT), (NULL", "keys_without_time", "advice"),
+        "later": (UUID_KEYED, "uuid_v7_from_timestamp(now() + '1 day')", "key_in_future", "warning"),
         "word": ("""(id text COLLATE "C" UNIQUE DEFAULT typeid('a'))""", "'zoo'", "keys_without_time", "advice"),
-    }  # fmt: skip
+    }
     for name, (columns, key, *_) in cases.items():
         connection.execute(f"CREATE TABLE {name} {columns}; INSERT INTO {name} VALUES ({key})")
     assert findings(connection) == sorted((f"{name}.id", *case[2:]) for name, case in cases.items())

@@ -89,7 +89,8 @@ def test_an_earlier_release_is_compared_too(new_server):
     server.query("SELECT idgen_set_node(37)", database="old")
     answer = report(server.conninfo(), server.conninfo("old"))
     assert codes(answer) == [("node_shared", "failure"), ("releases_differ", "warning")]
-    assert codes(answer["servers"][1]) == [("health", "warning"), ("update_pending", "warning")]  # It ignores the setting.
+    # Its health says that it ignores the server's setting.
+    assert codes(answer["servers"][1]) == [("health", "warning"), ("update_pending", "warning")]
 
 
 def test_a_silent_server_fails_alone(shared_server, tmp_path):

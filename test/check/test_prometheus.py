@@ -45,7 +45,8 @@ def test_the_exporter_serves_the_findings(shared_server, database):
 
 def test_the_manual_explains_every_code_and_the_rules_name_no_other():
     sources = [*ROOT.glob("sql/[icp]*/*.sql"), *ROOT.glob("src/pg/**/*.cpp"), *ROOT.glob("src/cli/doctor/*.cpp")]
-    before_severity = r"""(?:SELECT|DISTINCT|\{|\)) ?['"]([a-z]+(?:_[a-z]+)+|standby)['"](?:::text)?,\s*(?:CASE[^;]*?THEN |[\w >]+ \? )?['"]?(?:failure|warning|advice)\b"""
+    before_severity = r"""(?:SELECT|DISTINCT|\{|\)) ?['"]([a-z]+(?:_[a-z]+)+|standby)['"](?:::text)?,"""
+    before_severity += r"""\s*(?:CASE[^;]*?THEN |[\w >]+ \? )?['"]?(?:failure|warning|advice)\b"""
     codes = {code for path in sources for code in re.findall(before_severity, path.read_text())}
     assert {"standby", "clock_behind", "key_ahead_of_mark", "feed_stalled", "clocks_differ"} <= codes
     assert codes - set(re.findall(r"`(\w+)`", (ROOT / "docs/operating.md").read_text())) == set()
