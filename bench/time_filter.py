@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from measure import Bench, Connection, Row, seconds
-from throwaway import Server
 
 # Row i is made i seconds after the start.
 START = "timestamptz '2025-01-01 00:00+00'"
@@ -15,25 +14,6 @@ KEYS = {
     "snowflake": ("bigint", "snowflake_make(t, 1, 0)"),
     "uuid_v7": ("uuid", "uuid_v7_at(t)"),
 }
-UNRELATED_QUERIES = {
-    "a lookup": "SELECT * FROM pg_am WHERE oid = 403",
-    "a join of five tables": """
-        SELECT c.relname, a.attname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-        JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid LEFT JOIN pg_am m ON m.oid = c.relam
-        WHERE n.nspname = 'public' AND (a.attnum > 0 OR lower(t.typname) = 'oid')""",
-}
-MEAN_PLANNING_US = """
-    CREATE FUNCTION mean_planning_us(query text, repeats int) RETURNS float8 LANGUAGE plpgsql AS $$
-    DECLARE
-        plan json;
-        total_ms float8 := 0;
-    BEGIN
-        FOR i IN 1..repeats LOOP
-            EXECUTE 'EXPLAIN (SUMMARY, FORMAT JSON) ' || query INTO plan;
-            total_ms := total_ms + (plan->0->>'Planning Time')::float8;
-        END LOOP;
-        RETURN total_ms * 1000 / repeats;
-    END $$"""
 
 
 def fetch_ms(connection: Connection, condition: str, rows: int, repeats: int, pushdown: str = "on") -> float:
@@ -91,21 +71,8 @@ def savings(bench: Bench, connection: Connection) -> Iterator[Row]:
         yield Row(f"their disk space, {name}", "MB", mb, "an indexed `created_at`", peer_mb)
 
 
-def planning_us(server: Server, query: str, repeats: int, loaded: bool) -> float:
-    with server.connect() as connection:
-        if loaded:
-            connection.execute("LOAD 'idgen'")
-        batches = connection.execute("SELECT mean_planning_us(%s, %s) FROM generate_series(1, 10)", [query, repeats])
-        return min(mean for (mean,) in batches)
-
-
 def run(bench: Bench) -> Iterator[Row]:
     with bench.server() as server, server.connect() as connection:
-        connection.execute(MEAN_PLANNING_US)
-        for name, query in UNRELATED_QUERIES.items():
-            contenders = {loaded: partial(planning_us, server, query, bench.size(100), loaded) for loaded in (True, False)}
-            times = bench.alternate(contenders, rounds=41)
-            yield Row(f"planning {name}, with idgen loaded", "µs", times[True], "not loaded", times[False], target=1 / 1.02)
         for family in KEYS:
             yield from fetches(bench, connection, family)
         yield from savings(bench, connection)

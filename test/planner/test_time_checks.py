@@ -27,6 +27,8 @@ TIME_FORMS = [
     "t.id <= {f}_from_timestamp('2025-06-01') - 1",
     "t.id <@ int8range(NULL, {f}_from_timestamp(now() - interval '90 days'))",
     f"t.created_at < {OLD}",
+    "t.created_at < (SELECT timestamptz '2025-06-01' + t.n * interval '1 s')",
+    "(t.created_at < '2025-06-01' OR t.n IN (SELECT n FROM other))",
     "t.created_utc < '2025-06-01'",
     "coalesce(NULL::timestamptz + t.n * interval '1 s', t.created_at) < '2025-06-01'",
 ]
@@ -143,6 +145,7 @@ def test_a_format_that_contradicts_the_default_is_refused_in_any_query(db):
         "SELECT snowflake_timestamp(id) FROM t",
         "SELECT (snowflake_parse(id)).* FROM barrier",
         "SELECT id FROM t ORDER BY snowflake_timestamp(id)",
+        "SELECT count(*) FILTER (WHERE id > snowflake_from_timestamp('2025-06-01')) FROM t",
         "SELECT p.* FROM t, snowflake_parse(id) p",
         "CREATE MATERIALIZED VIEW m AS SELECT snowflake_timestamp(id) FROM t",
     ]:

@@ -103,9 +103,12 @@ private:
         IdRange* range = IdRange::make(root_, filter->call);
         List* bounds = NIL;
         for (Node* bound : items(range != nullptr ? range->conditions(*filter) : NIL)) {
-            bounds = is_opclause(bound) ? lappend(bounds, restriction_like(root_, bound, join)) : bounds;
+            const bool is_new = !any_of<RestrictInfo>(
+                rel_->joininfo, [&](RestrictInfo* known) { return equal(known->clause, bound); });
+            bounds =
+                is_opclause(bound) && is_new ? lappend(bounds, restriction_like(root_, bound, join)) : bounds;
         }
-        if (filter->is_equality && filter->steps == NIL && list_length(bounds) == 2) {
+        if (filter->is_equality && !filter->is_coarse && list_length(bounds) == 2) {
             const Call lower{node(linitial_node(RestrictInfo, bounds)->clause)};
             Node* equality = operator_call(btree_operator(exprType(lower[0]), BTEqualStrategyNumber),
                                            lower[0], lower[1], filter->call.key->varcollid);

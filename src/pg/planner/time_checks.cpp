@@ -204,7 +204,7 @@ void check_output(PlannerInfo* root, Index source) {
         }
         Defaults defaults;
         for (const TimeUse* use : items<TimeUse>(reading_uses(root, source, node(output)))) {
-            defaults.check(*use, false);
+            defaults.check(*use, use->is_boundary);
         }
     }
 }

@@ -27,6 +27,7 @@ struct Parser {
             }
             filter->steps = lcons(text_constant(kStepNames[static_cast<std::size_t>(step)]), filter->steps);
             filter->is_reversed = filter->is_reversed != (step == Step::until);
+            filter->is_coarse = filter->is_coarse || step == Step::truncate || step == Step::year;
         }
         return filter;
     }

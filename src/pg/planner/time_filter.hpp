@@ -23,7 +23,8 @@ struct TimeFilter {
     List* inputs = NIL;  // every expression that the limits and the steps need
 
     bool is_equality = false;
-    bool is_exact = false;  // whether the limits say all that the condition does
+    bool is_coarse = false;  // whether many times give one subject
+    bool is_exact = false;   // whether the limits say all that the condition does
 
     // Whether a bound of this type gives an ID without time_bound, and so exactly.
     bool is_direct(Oid type) const {

@@ -155,6 +155,30 @@ public:
         return encoding.has_value();
     }
 
+    // An inequality between a key and a boundary, or a range of boundaries that holds the key.
+    bool add_comparison(Node* condition) {
+        const auto* rows = IsA(condition, RowCompareExpr) ? castNode(RowCompareExpr, condition) : nullptr;
+        const Call call{condition};
+        if (rows == nullptr &&
+            (!is_opclause(condition) || list_length(call.arguments) != 2 || exprType(condition) != BOOLOID)) {
+            return false;
+        }
+        for (const int side : {0, 1}) {
+            Node* key = rows != nullptr ? item(side == 0 ? rows->largs : rows->rargs, 0) : call[side];
+            Node* bound = rows != nullptr ? item(side == 0 ? rows->rargs : rows->largs, 0) : call[1 - side];
+            const std::optional<Encoding> encoding = is_own(uncast(key)) && !is_time_type(exprType(key))
+                                                         ? boundary_in(scope_of(root_), bound)
+                                                         : std::nullopt;
+            const std::string_view name =
+                encoding && rows == nullptr ? get_opname(castNode(OpExpr, condition)->opno) : "";
+            if (encoding && name != "=" && name != "<>") {
+                add(scope_of(root_), key, {condition, *encoding, true, key, nullptr, InvalidOid, 0});
+                return true;
+            }
+        }
+        return false;
+    }
+
     List* uses() const { return uses_; }
 
 private:
@@ -233,30 +257,6 @@ private:
             last = needs_row ? nullptr : eval_const_expressions(nullptr, last);
         }
         add(scope, key, {column, *encoding, false, nullptr, last, InvalidOid, 0});
-    }
-
-    // An inequality between a key and a boundary, or a range of boundaries that holds the key.
-    bool add_comparison(Node* condition) {
-        const auto* rows = IsA(condition, RowCompareExpr) ? castNode(RowCompareExpr, condition) : nullptr;
-        const Call call{condition};
-        if (rows == nullptr &&
-            (!is_opclause(condition) || list_length(call.arguments) != 2 || exprType(condition) != BOOLOID)) {
-            return false;
-        }
-        for (const int side : {0, 1}) {
-            Node* key = rows != nullptr ? item(side == 0 ? rows->largs : rows->rargs, 0) : call[side];
-            Node* bound = rows != nullptr ? item(side == 0 ? rows->rargs : rows->largs, 0) : call[1 - side];
-            const std::optional<Encoding> encoding = is_own(uncast(key)) && !is_time_type(exprType(key))
-                                                         ? boundary_in(scope_of(root_), bound)
-                                                         : std::nullopt;
-            const std::string_view name =
-                encoding && rows == nullptr ? get_opname(castNode(OpExpr, condition)->opno) : "";
-            if (encoding && name != "=" && name != "<>") {
-                add(scope_of(root_), key, {condition, *encoding, true, key, nullptr, InvalidOid, 0});
-                return true;
-            }
-        }
-        return false;
     }
 
     // A boundary that is turned into a time, or compared with another, no longer makes the value an ID.
@@ -347,6 +347,7 @@ List* reading_uses(PlannerInfo* root, Index source, Node* expression) {
     Finder finder{root, source};
     any_node(expression, [&](Node* part) {
         finder.add_reading(part);
+        finder.add_comparison(part);
         return false;
     });
     return finder.uses();

@@ -28,7 +28,7 @@ struct TimeUse {
 // whether a time is NULL is none.
 List* filtering_uses(PlannerInfo* root, Index source, Node* condition);
 
-// The calls of F_timestamp and F_parse on those columns, in any simplified expression.
+// The uses of those columns in any simplified expression, except those of time columns.
 List* reading_uses(PlannerInfo* root, Index source, Node* expression);
 
 }  // namespace idgen::pg
