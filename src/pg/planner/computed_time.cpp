@@ -140,7 +140,7 @@ IndexOptInfo* with_computed_times(PlannerInfo* root, IndexOptInfo* index) {
 Path* computing_times(PlannerInfo* root, Path* path) {
     const IndexOptInfo* index =
         path->pathtype == T_IndexOnlyScan ? castNode(IndexPath, path)->indexinfo : nullptr;
-    if (index == nullptr || index->ncolumns == list_length(index->indextlist)) {
+    if (index == nullptr || !computes_times(index)) {
         return path;
     }
     CustomPath* computing = makeNode(CustomPath);

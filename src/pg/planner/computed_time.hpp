@@ -9,6 +9,11 @@ namespace idgen::pg {
 // has their keys. Otherwise the index itself.
 IndexOptInfo* with_computed_times(PlannerInfo* root, IndexOptInfo* index);
 
+// Whether it is such a copy.
+inline bool computes_times(const IndexOptInfo* index) {
+    return index->ncolumns > list_length(index->indextlist);
+}
+
 // Every path of such a copy must go through this. It leaves all but their index-only scans as they are.
 Path* computing_times(PlannerInfo* root, Path* path);
 

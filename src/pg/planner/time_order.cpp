@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pg/planner/computed_time.hpp"
 #include "pg/planner/key_order.hpp"
 #include "pg/planner/key_scans.hpp"
 #include "pg/planner/table_facts.hpp"
@@ -92,8 +93,8 @@ const IndexPath* plain_scan(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* in
     return found != NIL && IsA(linitial(found), IndexPath) ? linitial_node(IndexPath, found) : nullptr;
 }
 
-Path* scan_in_order(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, List* order,
-                    ScanDirection direction) {
+List* scans_in_order(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, List* order,
+                     ScanDirection direction) {
     const IndexPath* plain = plain_scan(root, rel, index);
     // Before version 17, a list of values for any column but the first spoils a scan's order.
     List* clauses =
@@ -101,9 +102,13 @@ Path* scan_in_order(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, Lis
             return clause->indexcol == 0 || !IsA(clause->rinfo->clause, ScalarArrayOpExpr);
         });
     const bool is_index_only = plain != nullptr && plain->path.pathtype == T_IndexOnlyScan;
-    return &create_index_path(root, index, clauses, NIL, NIL, order, direction, is_index_only, nullptr, 1.0,
-                              false)
-                ->path;
+    const auto scan = [&](bool is_only) {
+        return create_index_path(root, index, clauses, NIL, NIL, order, direction, is_only, nullptr, 1.0,
+                                 false);
+    };
+    // Computing a time does not pay where the table has to be visited anyway.
+    return is_index_only && computes_times(index) ? list_of(scan(true), scan(false))
+                                                  : list_of(scan(is_index_only));
 }
 
 // Where nothing is NULL, NULLS FIRST and NULLS LAST are the same, for the time and for the key after it.
@@ -120,7 +125,8 @@ List* scans_of(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, int colu
             longest =
                 list_member_ptr(order, wanted) && list_length(order) > list_length(longest) ? order : longest;
         }
-        scans = longest != NIL ? lappend(scans, scan_in_order(root, rel, index, longest, direction)) : scans;
+        scans =
+            longest != NIL ? list_concat(scans, scans_in_order(root, rel, index, longest, direction)) : scans;
     }
     return scans;
 }
