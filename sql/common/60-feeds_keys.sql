@@ -33,7 +33,7 @@ BEGIN
         END IF;
         RETURN ROW('serial', NULL, NULL, NULL, NULL, NULL, 1, 0)::idgen_internal.feed_recipe;
     ELSIF g.kind NOT IN ('idgen', 'builtin') OR g.unknown <> '{}' OR a.attgenerated <> ''
-          OR (SELECT family FROM @extschema@.idgen_describe_format(g.format)) IS NULL THEN
+          OR (SELECT generation FROM idgen_internal.format_traits(NULL) WHERE name = g.format) = 'random' THEN
         RAISE invalid_parameter_value USING MESSAGE = format('the default of column %I of table %s does not rise', key_column, relation),
             DETAIL = coalesce('It is ' || g.expression || '.', 'It has none.'),
             HINT = 'A feed needs a sequence, or a generator of time-ordered IDs with constant arguments. You can add a column for it, '
@@ -67,20 +67,23 @@ END $function$;
 COMMENT ON FUNCTION idgen_internal.feed_recipe_of(regclass, name) IS 'the recipe for a column; an error if its default does not rise';
 
 -- Pieces of SQL for a wide key: a new key, the rank of a column called key, the first key of a column called rank, and the
--- keys' type. Any role can write a recipe into a trigger, so only the names listed here get into the SQL.
+-- keys' type. Any role can write a recipe into a trigger, so only names from the table of formats get into the SQL.
 CREATE FUNCTION idgen_internal.feed_sql(r idgen_internal.feed_recipe, OUT draw text, OUT rank text, OUT boundary text, OUT key_type text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     is_plain CONSTANT boolean := @extschema@.idgen_version() LIKE '% sql';
-    names CONSTANT text[] := '{uuid_v7, ulid, typeid}'::text[]
-        || CASE WHEN NOT is_plain THEN '{timeid, objectid, snowcrystal, ksuid, xid, xid_id}'::text[] END;
-    prefix CONSTANT text := CASE r.family WHEN 'typeid' THEN format('%L::text', r.arguments[1]) END;
     converts CONSTANT boolean := is_plain AND r.family = 'ulid' AND r.form = 'uuid';
-    id_type CONSTANT text := CASE WHEN r.family = 'uuid_v7' THEN 'uuid' WHEN r.family IN ('typeid', 'ksuid', 'xid') THEN 'text'
-                                  ELSE '@extschema@.' || r.family END;
     as_key CONSTANT text := CASE WHEN converts THEN '@extschema@.ulid_to_uuid' END;
+    id_type text;
+    prefix text;
 BEGIN
-    IF (r.family = ANY (names) AND r.generator = ANY (names || 'uuidv7'::text) AND r.form IN ('text', 'uuid', 'bytea', 'native')) IS NOT TRUE THEN
+    SELECT CASE WHEN d.sql_type IN ('uuid', 'text') THEN '' ELSE '@extschema@.' END || d.sql_type,
+           CASE WHEN t.takes_prefix THEN format('%L::text', r.arguments[1]) END
+    INTO id_type, prefix FROM @extschema@.idgen_describe_format(r.family) d, idgen_internal.format_traits(NULL) t
+    WHERE d.family = r.family AND d.layout IS NULL AND (t.in_plain_edition OR NOT is_plain) AND t.generation <> 'random'
+      AND r.generator = ANY (regexp_split_to_array(replace(t.generators, 'pg_catalog.', ''), '[(][^)]*[)];*'))
+      AND r.generator <> '' AND r.form IN ('text', 'uuid', 'bytea', 'native');
+    IF NOT FOUND THEN
         RAISE invalid_parameter_value USING MESSAGE = 'this edition of idgen does not know the generator of this feed',
             HINT = 'Call idgen_create_feed() again.';
     END IF;

@@ -77,9 +77,10 @@ BEGIN
             EXCEPTION WHEN data_exception OR check_violation THEN  -- The bound is no ID of this format.
                 instant := NULL;
             END;
+            -- A small bound may be a round number of serial keys, unless it is a rounder time than chance would give.
             IF f.layout IS NOT NULL AND bound <> '0' THEN
-                is_uncertain := is_uncertain OR bound::bigint < idgen_internal.serial_limit()
-                                AND (on_boundary AND instant = date_trunc('second', instant)) IS NOT TRUE;
+                is_uncertain := is_uncertain OR bound::bigint < idgen_internal.serial_limit() AND (on_boundary AND instant =
+                    date_trunc(CASE WHEN f.tick_ms < 1000 THEN 'second' ELSE 'hour' END, instant, 'UTC')) IS NOT TRUE;
             END IF;
             -- An upper bound inside a tick admits IDs of that tick.
             IF cardinality(times) = 1 AND NOT on_boundary THEN

@@ -171,7 +171,50 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.copy_replica_identity(regclass, regclass) IS 'gives a partition its parent''s replica identity';
 
--- Returns the partitions that cover the range. Attaching a table locks the parent against neither reads nor writes.
+CREATE FUNCTION idgen_internal.newest_partition(parent regclass, key_type text) RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    newest regclass;
+BEGIN
+    EXECUTE format('SELECT partition FROM idgen_internal.partition_bounds($1) JOIN pg_class c ON c.oid = partition
+                    WHERE NOT is_default AND c.relkind = ''r'' ORDER BY lower_key::%s DESC NULLS LAST LIMIT 1', key_type)
+        INTO newest USING parent;
+    RETURN newest;
+END $function$;
+COMMENT ON FUNCTION idgen_internal.newest_partition(regclass, text) IS 'the partition whose storage options new ones get';
+
+-- `k` is the partition_key(). Attaching a table locks the parent against neither reads nor writes.
+CREATE FUNCTION idgen_internal.make_partition(parent regclass, k record, lower_key text, upper_key text, starts timestamptz, label text,
+    model regclass, moves_strays boolean)
+RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    child regclass;
+    has_strays boolean := false;
+BEGIN
+    IF k.default_partition IS NOT NULL THEN
+        has_strays := moves_strays AND idgen_internal.check_strays(k.default_partition, k.range_sql, lower_key, upper_key);
+        -- A statement that chose the default partition and then waited for it would miss the rows that move, or
+        -- fail to insert. So where it can have rows of the range, statements must wait before they choose.
+        IF has_strays OR starts < clock_timestamp() + interval '1 minute' THEN
+            EXECUTE format('LOCK TABLE ONLY %s, %s IN ACCESS EXCLUSIVE MODE', parent, k.default_partition);
+            has_strays := moves_strays AND idgen_internal.check_strays(k.default_partition, k.range_sql, lower_key, upper_key);
+        END IF;
+    END IF;
+    child := idgen_internal.create_partition_table(parent, label, model);
+    IF has_strays THEN
+        PERFORM idgen_internal.move_strays(k.default_partition, k.range_sql, lower_key, upper_key, child);
+    END IF;
+    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%L)', parent, child, lower_key, upper_key);
+    PERFORM idgen_internal.copy_replica_identity(parent, child);
+    IF has_strays THEN
+        PERFORM idgen_internal.vouch_for_member(child, secret) FROM idgen_internal.readable_advances WHERE relation = pg_partition_root(parent);
+    END IF;
+    RETURN child;
+END $function$;
+COMMENT ON FUNCTION idgen_internal.make_partition(regclass, record, text, text, timestamptz, text, regclass, boolean) IS
+    'makes and attaches the partition for a range of keys';
+
+-- Returns the partitions that cover the range.
 CREATE FUNCTION idgen_internal.fill_partitions(parent regclass, format text, from_time timestamptz, to_time timestamptz,
     step text, time_zone text, prefix text, moves_strays boolean)
 RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
@@ -180,46 +223,33 @@ DECLARE
     piece record;
     model regclass;
     covering regclass[] := '{}';
-    has_strays boolean := false;
 BEGIN
     -- Calls take turns, so that each sees the partitions of the one before. Reads and writes are not held up by this.
     EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
     k := idgen_internal.partition_key(parent, format);
-    EXECUTE format('SELECT partition FROM idgen_internal.partition_bounds($1) JOIN pg_class c ON c.oid = partition
-                    WHERE NOT is_default AND c.relkind = ''r'' ORDER BY lower_key::%s DESC NULLS LAST LIMIT 1', k.key_type)
-        INTO model USING parent;
-
+    model := idgen_internal.newest_partition(parent, k.key_type);
     FOR piece IN SELECT * FROM idgen_internal.partition_pieces(parent, format, from_time, to_time, step, time_zone, prefix) LOOP
-        IF piece.holder IS NULL THEN
-            IF k.default_partition IS NOT NULL THEN
-                has_strays := moves_strays
-                    AND idgen_internal.check_strays(k.default_partition, k.range_sql, piece.lower_key, piece.upper_key);
-                -- A statement that chose the default partition and then waited for it would miss the rows that move, or
-                -- fail to insert. So where it can have rows of the range, statements must wait before they choose.
-                IF has_strays OR piece.starts < clock_timestamp() + interval '1 minute' THEN
-                    EXECUTE format('LOCK TABLE ONLY %s, %s IN ACCESS EXCLUSIVE MODE', parent, k.default_partition);
-                    has_strays := moves_strays
-                        AND idgen_internal.check_strays(k.default_partition, k.range_sql, piece.lower_key, piece.upper_key);
-                END IF;
-            END IF;
-            piece.holder := idgen_internal.create_partition_table(parent, piece.label, model);
-            IF has_strays THEN
-                PERFORM idgen_internal.move_strays(k.default_partition, k.range_sql, piece.lower_key, piece.upper_key, piece.holder);
-            END IF;
-            EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%L)',
-                           parent, piece.holder, piece.lower_key, piece.upper_key);
-            PERFORM idgen_internal.copy_replica_identity(parent, piece.holder);
-            IF has_strays THEN
-                PERFORM idgen_internal.vouch_for_member(piece.holder, secret) FROM idgen_internal.readable_advances
-                WHERE relation = pg_partition_root(parent);
-            END IF;
-        END IF;
-        covering := covering || piece.holder;
+        covering := covering || coalesce(piece.holder, idgen_internal.make_partition(
+            parent, k, piece.lower_key, piece.upper_key, piece.starts, piece.label, model, moves_strays));
     END LOOP;
     RETURN covering;
 END $function$;
 COMMENT ON FUNCTION idgen_internal.fill_partitions(regclass, text, timestamptz, timestamptz, text, text, text, boolean) IS
     'makes the missing partitions of a time range';
+
+-- Looking for what is missing reads the bounds of all partitions, so it is done again only if another call was first.
+CREATE FUNCTION idgen_internal.make_planned_partition(parent regclass, format text, lower_key text, upper_key text, starts timestamptz,
+    label text, model regclass, step text, time_zone text, prefix text)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    k CONSTANT record := idgen_internal.partition_key(parent, format);
+BEGIN
+    PERFORM idgen_internal.make_partition(parent, k, lower_key, upper_key, starts, label, model, true);
+EXCEPTION WHEN invalid_object_definition THEN
+    PERFORM idgen_internal.fill_partitions(parent, format, starts, starts + interval '1 microsecond', step, time_zone, prefix, true);
+END $function$;
+COMMENT ON FUNCTION idgen_internal.make_planned_partition(regclass, text, text, text, timestamptz, text, regclass, text, text, text) IS
+    'makes a partition that was missing when upkeep began';
 
 CREATE FUNCTION idgen_create_partitions(parent regclass, format text, from_time timestamptz, to_time timestamptz,
     step text, time_zone text DEFAULT 'UTC', prefix text DEFAULT NULL)

@@ -1,7 +1,7 @@
 -- idgen_maintain_partitions. Each partition is made or expired in a transaction of its own, and the work left is read
 -- from the catalogs, so a call can be repeated, interrupted or run beside another.
 
-CREATE FUNCTION idgen_internal.expire_partition(parent regclass, format text, expired regclass, drops boolean)
+CREATE FUNCTION idgen_internal.expire_partition(parent regclass, format text, expired regclass, on_expiry text)
 RETURNS void LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET row_security = off AS $function$
 DECLARE
     k record := idgen_internal.partition_key(parent, format);
@@ -30,9 +30,20 @@ BEGIN
         END IF;
     END IF;
 
-    -- Detaching checks the foreign keys that refer to the parent. DROP TABLE alone would ask to drop them.
-    EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', parent, expired);
-    IF drops THEN
+    IF on_expiry = 'report' THEN
+        RAISE NOTICE 'partition % would expire; it holds the times from % up to %', expired, p.from_time, p.to_time;
+        RETURN;
+    END IF;
+
+    -- Detaching checks the foreign keys that refer to the parent, where DROP TABLE alone would ask to drop them. But it
+    -- reads the bounds of all partitions.
+    IF on_expiry = 'detach' OR EXISTS (
+        SELECT FROM pg_depend d JOIN pg_constraint c ON c.oid = d.objid
+        WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = expired AND d.classid = 'pg_constraint'::regclass AND c.confrelid = expired
+    ) THEN
+        EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', parent, expired);
+    END IF;
+    IF on_expiry = 'drop' THEN
         EXECUTE format('DROP TABLE %s', expired);
     END IF;
 EXCEPTION
@@ -45,18 +56,52 @@ EXCEPTION
         RAISE dependent_objects_still_exist USING MESSAGE = format('other objects depend on partition %s', expired),
             DETAIL = detail, HINT = 'Drop those objects, or pass on_expiry => ''detach''.';
 END $function$;
-COMMENT ON FUNCTION idgen_internal.expire_partition(regclass, text, regclass, boolean) IS
-    'detaches or drops a partition, unless it has rows of unknown age';
+COMMENT ON FUNCTION idgen_internal.expire_partition(regclass, text, regclass, text) IS
+    'detaches, drops or names a partition, unless it has rows of unknown age';
 
--- The most urgent first: the present and the future, then stray rows of the past, then expiry.
+-- `expired` are the partitions that are due, the oldest first.
+CREATE FUNCTION idgen_internal.check_keep(parent regclass, format text, prefix text, present timestamptz, keep interval, step text,
+    expired regclass[])
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    length CONSTANT interval := (idgen_internal.partition_step(step)).length;
+    k record;
+    b record;
+    oldest timestamptz;
+BEGIN
+    IF keep < least(length, '1 day') THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('keep is only %s, which is less than both one step and one day', keep),
+            HINT = 'Spell out the unit, as in ''90 days'' or ''3 months''.';
+    ELSIF expired = '{}' THEN
+        RETURN;
+    END IF;
+    k := idgen_internal.dated_key(parent, (idgen_internal.partition_key(parent, format)).key_column, format, prefix);
+    FOR b IN SELECT p.* FROM unnest(expired) WITH ORDINALITY e (id, n) JOIN idgen_internal.partition_bounds(parent, expired) p ON p.partition = e.id ORDER BY n
+    LOOP
+        oldest := idgen_internal.outer_time(parent, k, CASE WHEN k.key_type = 'bigint' THEN greatest(b.lower_key::bigint, k.first_key::bigint)::text
+                                                            ELSE b.lower_key END, b.upper_key, 'ASC');
+        EXIT WHEN oldest IS NOT NULL;
+    END LOOP;
+    PERFORM idgen_internal.check_for_clock_jump(parent, k, present, keep, length, oldest,
+        'Check the clock. If it is right, detach the old partitions yourself, or empty them with idgen_expire() and force => true.');
+END $function$;
+COMMENT ON FUNCTION idgen_internal.check_keep(regclass, text, text, timestamptz, interval, text, regclass[]) IS
+    'an error if partitions would expire because of a typo or a wrong clock';
+
+-- The most urgent first: the present and the future, then stray rows of the past, then expiry. No task runs after a guard
+-- that has failed.
 CREATE FUNCTION idgen_internal.maintenance_tasks(parent regclass, step text, ahead interval, keep interval, on_expiry text,
     format text, time_zone text, prefix text)
-RETURNS TABLE (title text, statement text)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' AS $function$
+RETURNS TABLE (title text, statement text, is_guard boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' SET IntervalStyle = postgres AS $function$
 DECLARE
     present CONSTANT timestamptz := clock_timestamp();
     f record;
-    starts timestamptz[];
+    k record;
+    model regclass;
+    piece record;
+    starts timestamptz[] := '{}';
+    expired regclass[];
 BEGIN
     IF num_nulls(parent, step, ahead, on_expiry, time_zone) > 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'an argument of idgen_maintain_partitions() is NULL',
@@ -64,44 +109,56 @@ BEGIN
     ELSIF present + ahead < present OR present - keep > present THEN
         RAISE invalid_parameter_value USING MESSAGE = 'ahead and keep must not be negative',
             HINT = 'Both count from now, as in ahead => ''7 days'', keep => ''90 days''.';
-    ELSIF lower(on_expiry) NOT IN ('detach', 'drop') THEN
+    ELSIF lower(on_expiry) NOT IN ('detach', 'drop', 'report') THEN
         RAISE invalid_parameter_value USING MESSAGE = format('invalid on_expiry "%s"', left(on_expiry, 100)),
-            HINT = 'Use ''detach'' or ''drop''.';
+            HINT = 'Use ''detach'', ''drop'' or ''report''.';
     END IF;
-    format := (idgen_internal.partition_key(parent, format)).format;
+    k := idgen_internal.partition_key(parent, format);
+    format := k.format;
     IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = parent), 'USAGE') THEN
         RAISE insufficient_privilege USING MESSAGE = format('must be owner of table %s', parent);
     END IF;
     SELECT * INTO f FROM @extschema@.idgen_describe_format(format);
 
-    starts := ARRAY(
-        SELECT DISTINCT p.starts FROM idgen_internal.partition_pieces(
-            parent, format, present, present + ahead + interval '1 microsecond', step, time_zone, prefix) p
-        WHERE p.holder IS NULL ORDER BY 1);
+    model := idgen_internal.newest_partition(parent, k.key_type);
+    FOR piece IN
+        SELECT * FROM idgen_internal.partition_pieces(parent, format, present, present + ahead + interval '1 microsecond', step, time_zone, prefix) p
+        WHERE p.holder IS NULL
+    LOOP
+        starts := starts || piece.starts;
+        RETURN QUERY
+        SELECT format('make the partition of %s that starts at %s', parent, piece.starts),
+               format('SELECT idgen_internal.make_planned_partition(%s, %L, %L, %L, %L, %L, %L, %L, %L, %L)', parent::oid, format, piece.lower_key,
+                      piece.upper_key, greatest(piece.starts, f.first_instant), piece.label, model::oid, step, time_zone, prefix), false;
+    END LOOP;
     -- Rows that are past their time already stay where they are, rather than be moved only to be dropped.
     BEGIN
-        starts := starts || ARRAY(
+        starts := ARRAY(
             SELECT t FROM idgen_internal.stray_steps(parent, format, greatest(present - keep, f.first_instant, '2000-01-01'),
                                                      present, step, time_zone, prefix) t
             WHERE t <> ALL (starts));
     EXCEPTION WHEN data_exception OR check_violation THEN
+        starts := '{}';
         RAISE WARNING USING MESSAGE = format('the default partition of %s has a key that is no %s ID', parent, f.name),
             DETAIL = SQLERRM, HINT = 'Until that row is gone, rows of earlier steps stay in the default partition.';
     END;
-
     RETURN QUERY
     SELECT format('make the partition of %s that starts at %s', parent, s.t),
            format('SELECT idgen_internal.fill_partitions(%s, %L, %L, %L, %L, %L, %L, true)', parent::oid, format,
-                  first, first + interval '1 microsecond', step, time_zone, prefix)
+                  first, first + interval '1 microsecond', step, time_zone, prefix), false
     FROM unnest(starts) s (t), LATERAL (SELECT greatest(s.t, f.first_instant)) clamped (first);
 
     IF keep IS NOT NULL THEN
+        expired := ARRAY(SELECT p.partition FROM idgen_internal.partition_times(parent, format, NULL) p
+                         WHERE p.from_time IS NOT NULL AND p.to_time <= present - keep ORDER BY p.from_time);
         RETURN QUERY
-        SELECT format('expire partition %s', p.partition),
-               format('SELECT idgen_internal.expire_partition(%s, %L, %s, %L)', parent::oid, format, p.partition::oid,
-                      lower(on_expiry) = 'drop')
-        FROM idgen_internal.partition_times(parent, format, NULL) p
-        WHERE p.from_time IS NOT NULL AND p.to_time <= present - keep;
+        SELECT format('expire the partitions of %s', parent),
+               format('SELECT idgen_internal.check_keep(%s, %L, %L, %L, %L, %L, %L::oid[]::regclass[])', parent::oid, format, prefix, present, keep,
+                      step, expired::oid[]), true;
+        RETURN QUERY
+        SELECT format('expire partition %s', p),
+               format('SELECT idgen_internal.expire_partition(%s, %L, %s, %L)', parent::oid, format, p::oid, lower(on_expiry)), false
+        FROM unnest(expired) p;
     END IF;
 END $function$;
 COMMENT ON FUNCTION idgen_internal.maintenance_tasks(regclass, text, interval, interval, text, text, text, text) IS
@@ -134,7 +191,7 @@ BEGIN
             WHEN OTHERS THEN
                 GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
                 problem := ARRAY[SQLSTATE, format('could not %s: %s', title, SQLERRM),
-                                 coalesce(nullif(detail, ''), 'That partition is as it was.'),
+                                 coalesce(nullif(detail, ''), 'Nothing of that was done.'),
                                  coalesce(nullif(hint, ''), 'Remove the cause, and call again.')];
                 EXIT;
         END;
@@ -146,15 +203,6 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.run_maintenance_task(regclass, text, text, boolean) IS
     'runs one task of idgen_maintain_partitions, giving way to other queries';
-
-CREATE FUNCTION idgen_internal.commit_refusal() RETURNS text
-LANGUAGE plpgsql AS $function$
-BEGIN
-    COMMIT;
-EXCEPTION WHEN invalid_transaction_termination THEN
-    RETURN SQLERRM;
-END $function$;
-COMMENT ON FUNCTION idgen_internal.commit_refusal() IS 'the message that COMMIT gives where it is never allowed';
 
 -- A procedure that commits can have no SET clause, so every name in it is qualified.
 CREATE PROCEDURE idgen_maintain_partitions(parent regclass, step text, ahead interval, keep interval DEFAULT NULL,
@@ -182,6 +230,7 @@ BEGIN
         problem := idgen_internal.run_maintenance_task(parent, task.title, task.statement, retries);
         retries := retries AND (problem[1] OPERATOR(pg_catalog.=) '55P03') IS NOT TRUE;
         first_problem := coalesce(first_problem, problem);
+        EXIT WHEN task.is_guard AND problem IS NOT NULL;
     END LOOP;
 
     -- A scheduler notices only errors. In the caller's transaction, one would undo the other tasks.

@@ -205,14 +205,14 @@ def test_a_partition_with_keys_of_unknown_age_is_kept(connection, key, alien):
 
 def test_a_foreign_key_holds_back_only_the_partition_that_it_uses(connection):
     table(connection)
-    create(connection, "2026-06-01", "2026-06-03")
-    insert_at(connection, "2026-06-01", "2026-06-02")
+    create(connection, "2026-06-07", "2026-06-09")
+    insert_at(connection, "2026-06-07 18:00", "2026-06-08")
     connection.execute(
         "CREATE TABLE child (t bigint REFERENCES t ON DELETE CASCADE); INSERT INTO child SELECT min(id) FROM t"
     )
-    with pytest.raises(errors.ForeignKeyViolation, match=r"(?s)t_p2026_06_01.*\"child\".*Delete or expire those rows"):
+    with pytest.raises(errors.ForeignKeyViolation, match=r"(?s)t_p2026_06_07.*\"child\".*Delete or expire those rows"):
         maintain(connection, "'day', '0', '1 day', 'drop'")
-    assert partitions(connection) == ["06_01", "06_10"]
+    assert partitions(connection) == ["06_07", "06_10"]
     assert connection.execute("DELETE FROM child").rowcount == 1
     maintain(connection, "'day', '0', '1 day', 'drop'")
     assert partitions(connection) == ["06_10"]
@@ -378,9 +378,8 @@ def test_health_warns_one_step_before_the_first_gap(connection):
     table(connection)
     create(connection, "2026-06-10", "2026-06-11")
     create(connection, "2026-06-20", "2026-06-30")
-    assert problems(connection) == [
-        "table public.t runs out of partitions at 2026-06-11 00:00:00 UTC; call idgen_maintain_partitions()"
-    ]
+    assert problems(connection)[0].startswith("table public.t runs out of partitions at 2026-06-11 00:00:00 UTC")
+    assert column(connection, "SELECT code FROM idgen_internal.partition_findings()") == ["partitions_running_out"]
     create(connection, "2026-06-11", "2026-06-12")
     assert problems(connection) == []
 
