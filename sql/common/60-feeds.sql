@@ -151,7 +151,7 @@ LANGUAGE sql STABLE PARALLEL RESTRICTED AS 'SELECT (idgen_internal.readable_feed
 COMMENT ON FUNCTION idgen_feed_column(regclass) IS 'the column by which a table''s feed is polled';
 
 CREATE FUNCTION idgen_internal.horizon(source regclass, wanted regtype) RETURNS text
-LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $function$
 DECLARE
     f CONSTANT idgen_internal.feeds := idgen_internal.readable_feed(source);
     r CONSTANT idgen_internal.feed_recipe := f.recipe::idgen_internal.feed_recipe;

@@ -65,7 +65,7 @@ BEGIN
         RETURN 4;
     ELSIF reads_default THEN
         BEGIN
-            RETURN CASE WHEN (n.generator, n.family, n.layout, n.arguments) IS DISTINCT FROM (r.generator, r.family, r.layout, r.arguments) THEN 4 END
+            RETURN CASE WHEN n IS DISTINCT FROM r THEN 4 END
             FROM idgen_internal.feed_recipe_of(f.relation, f.key_column) n;
         EXCEPTION WHEN invalid_parameter_value THEN
             RETURN 4;
@@ -96,14 +96,16 @@ DECLARE
     tick CONSTANT interval := idgen_internal.rank_time(r, fence + r.tick) - idgen_internal.rank_time(r, fence);
     due CONSTANT timestamptz := least(idgen_internal.rank_time(r, newest + r.tick), began + tick * ((newest - fence) / r.tick + 1));
 BEGIN
-    WHILE clock_timestamp() <@ tstzrange(least(began, due), due) LOOP
+    FOR turn IN 1..100000 LOOP  -- A test's clock may stand still.
+        EXIT WHEN NOT clock_timestamp() <@ tstzrange(least(began, due), due);
         IF due - clock_timestamp() > '20 ms' THEN
             PERFORM pg_sleep(0.01);
         END IF;
     END LOOP;
     FOR attempt IN 1..64 LOOP
         fence := (idgen_internal.draw_fence(f.relation, f.attnum, r)).rank;
-        EXIT WHEN fence <> newest;
+        -- A second has too many IDs to use up, and the plain edition's wide IDs count only on PostgreSQL 18.
+        EXIT WHEN fence <> newest OR tick >= '1 s' OR attempt > 6 AND r.form IS NOT NULL AND @extschema@.idgen_version() LIKE '% sql';
         IF r.form IS NULL THEN
             PERFORM idgen_internal.draw_fence(f.relation, f.attnum, r) FROM generate_series(1, 4 * attempt * attempt);
         ELSE
@@ -283,7 +285,7 @@ $function$;
 COMMENT ON FUNCTION idgen_internal.vouch_for_member(regclass, uuid) IS 'tells a feed that a new partition has only rows that it had';
 
 CREATE FUNCTION idgen_advance_horizon(relation regclass) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off AS $function$
 DECLARE
     f CONSTANT idgen_internal.feeds := idgen_internal.readable_feed(relation);
     c record;

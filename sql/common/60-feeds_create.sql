@@ -39,14 +39,17 @@ DECLARE
     c CONSTANT pg_class := (SELECT t FROM pg_class t WHERE oid = relation);
     key_number CONSTANT smallint := (SELECT attnum FROM pg_attribute WHERE attrelid = relation AND attname = key_column);
     definer CONSTANT regrole := (SELECT proowner FROM pg_proc WHERE oid = 'idgen_internal.feed_row()'::regprocedure);
+    serial CONSTANT regclass := idgen_internal.rising_sequence(relation, key_number);
     token CONSTANT text := right(gen_random_uuid()::text, 12);
     setting CONSTANT text := 'idgen_feed.t' || token;
     sequences CONSTANT text[] := ARRAY(
         SELECT format('%s.idgen_%s_%s', c.relnamespace::regnamespace, role, token) FROM unnest('{fence, floor}'::text[]) role);
     anchor name;
     changes CONSTANT text := format('OLD.%I::text COLLATE "C" IS DISTINCT FROM NEW.%1$I::text COLLATE "C"', key_column);
-    short_way CONSTANT text := CASE WHEN r.generator IN ('serial', 'snowflake', 'js53')
-        OR (r.generator, r.family, r.form) = ('uuid_v7', 'uuid_v7', 'uuid') THEN r.generator ELSE '' END;
+    short_way CONSTANT text := CASE WHEN r.generator IN ('snowflake', 'js53', 'layout')
+        OR r.generator = 'serial' AND (SELECT relname::text = c.relname || '_id_seq' AND relnamespace = c.relnamespace FROM pg_class WHERE oid = serial)
+        OR r.generator = r.family AND (r.family, r.form) IN (('uuid_v7', 'uuid'), ('ulid', 'native'), ('ulid', 'text'), ('typeid', 'text'))
+        THEN r.generator ELSE '' END;
     sequence text;
     t record;
 BEGIN
@@ -57,21 +60,24 @@ BEGIN
         EXECUTE format('CREATE SEQUENCE %s MINVALUE %s; ALTER SEQUENCE %1$s OWNER TO %3$s; ALTER SEQUENCE %1$s OWNED BY %4$s.%5$I',
                        sequence, idgen_internal.lowest_rank(), c.relowner::regrole, relation, anchor);
         PERFORM setval(sequence, idgen_internal.lowest_rank());
+        PERFORM idgen_internal.limit_privileges(sequence, relation, '{SELECT}');
         IF NOT has_sequence_privilege(definer, sequence, 'UPDATE') OR NOT has_sequence_privilege(definer, sequence, 'SELECT') THEN
             EXECUTE format('GRANT SELECT, UPDATE ON SEQUENCE %s TO %s', sequence, definer);
         END IF;
     END LOOP;
-    IF r.generator = 'serial' AND NOT has_sequence_privilege(definer, idgen_internal.rising_sequence(relation, key_number), 'SELECT') THEN
-        EXECUTE format('GRANT SELECT ON SEQUENCE %s TO %s', idgen_internal.rising_sequence(relation, key_number), definer);
+    IF r.generator = 'serial' AND NOT has_sequence_privilege(definer, serial, 'SELECT') THEN
+        EXECUTE format('GRANT SELECT ON SEQUENCE %s TO %s', serial, definer);
     END IF;
 
     -- An UPDATE that moves a row to another partition fires the triggers of a DELETE and an INSERT. The last trigger names the
     -- sequences so that nobody drops one by mistake.
     FOR t IN
         SELECT * FROM (VALUES
-            ('statement', 'BEFORE INSERT', NULL, format('feed_statement(%L, %L, %L)', setting, token, short_way), true),
-            ('row', 'AFTER INSERT', CASE WHEN r.form IS NULL
-                THEN format('idgen_internal.feed_doubts(%L, NEW.%I, %L)', setting, key_column, CASE r.leeway WHEN 0 THEN 1000 ELSE r.leeway END)
+            ('statement', 'BEFORE INSERT', NULL, format('feed_statement(%L, %L, %L, %L)', setting, token, short_way,
+                                                        coalesce(r.layout, r.arguments[1], c.relname)), true),
+            ('row', 'AFTER INSERT', CASE
+                WHEN r.generator = 'serial' THEN format('idgen_internal.feed_doubts_serial(%L, NEW.%I, %L)', setting, key_column, serial)
+                WHEN r.form IS NULL THEN format('idgen_internal.feed_doubts(%L, NEW.%I, %L)', setting, key_column, r.leeway)
                 ELSE format('idgen_internal.feed_doubts_wide(%L, NEW.%I::%s, %L)', setting, key_column, (idgen_internal.feed_sql(r)).key_type, r) END,
              format('feed_row(%L, %L)', token, r), true),
             ('update', 'AFTER UPDATE', changes, 'feed_row()', true),

@@ -179,6 +179,17 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.rank_time(idgen_internal.feed_recipe, bigint) IS 'the time of a rank';
 
+-- NULL for a serial key.
+CREATE FUNCTION idgen_internal.present_rank(r idgen_internal.feed_recipe) RETURNS bigint
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    IF r.form IS NOT NULL THEN
+        RETURN floor(extract(epoch FROM clock_timestamp()) * 1000);
+    END IF;
+    RETURN @extschema@.snowflake_from_timestamp(clock_timestamp(), r.layout::@extschema@.snowflake_layout);
+END $function$;
+COMMENT ON FUNCTION idgen_internal.present_rank(idgen_internal.feed_recipe) IS 'the rank that the clock is at';
+
 CREATE FUNCTION idgen_internal.follows_clock(r idgen_internal.feed_recipe) RETURNS boolean
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $function$
     SELECT r.form IS NOT NULL AND r.family <> 'snowcrystal'

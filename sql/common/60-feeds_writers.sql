@@ -1,5 +1,7 @@
 -- The triggers that keep a feed's writers to the rules of 60-feeds.sql.
 --
+-- The extension replaces feed_statement and the feed_doubts functions with C.
+--
 -- A transaction has a window of keys that need no check. It starts at a key that the first INSERT draws for itself, so a
 -- key that was made earlier lies below it. A row outside the window is "doubted": the window moves on to it, and the row
 -- trigger checks it when the statement ends. An insert straight into a partition fires no statement trigger, so its first
@@ -48,11 +50,10 @@ COMMENT ON FUNCTION idgen_internal.set_window(text, idgen_internal.feed_recipe, 
     'starts a writer''s window at a key, or extends a window of wide keys beyond it';
 
 CREATE FUNCTION idgen_internal.open_window(source regclass) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $function$
 DECLARE
     f idgen_internal.feeds;
     r idgen_internal.feed_recipe;
-    setting text;
     drawn record;
 BEGIN
     SELECT * INTO f FROM idgen_internal.feeds WHERE relation = source;
@@ -60,7 +61,6 @@ BEGIN
         RETURN;
     END IF;
     r := f.recipe::idgen_internal.feed_recipe;
-    setting := 'idgen_feed.t' || f.token;
     drawn := idgen_internal.draw_fence(source, f.attnum, r);
     IF NOT idgen_internal.feed_admits(f, drawn.rank) THEN
         IF idgen_internal.follows_clock(r) THEN
@@ -68,42 +68,54 @@ BEGIN
         END IF;
         PERFORM idgen_internal.break_feed(f, CASE WHEN drawn.rank IS NULL THEN 4 ELSE 1 END);
     END IF;
-    IF r.generator <> 'serial' THEN
-        PERFORM idgen_internal.set_window(setting, r, drawn.key, drawn.rank);
-    ELSE
-        -- A sequence has no leeway, so the window stays shut, and each statement's first row is checked.
-        PERFORM set_config(setting, '', true),
-                set_config(setting || '_floor', coalesce(nullif(current_setting(setting || '_floor', true), ''), drawn.key), true);
-    END IF;
+    PERFORM idgen_internal.set_window('idgen_feed.t' || f.token, r, drawn.key, drawn.rank);
 END $function$;
 COMMENT ON FUNCTION idgen_internal.open_window(regclass) IS 'draws the lowest key that a transaction may insert';
 
--- Its arguments are the window's setting, the name of the fence, and the generator if that has a short way here. SET
--- search_path would slow every insert, so each name has its schema.
+-- Its arguments are the window's setting, the token, the generator if that has a short way here, and what else that needs:
+-- a layout, a prefix, or the table's name, if its sequence is named after it. A wide key's window ends where the last digits
+-- of its time run out. SET search_path would slow every insert, so each name has its schema.
 CREATE FUNCTION idgen_internal.feed_statement() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $function$
 DECLARE
-    key pg_catalog.int8;
-    wide pg_catalog.text;
+    rank pg_catalog.int8;
+    key pg_catalog.text;
+    beyond pg_catalog.text;
 BEGIN
-    IF TG_ARGV[2] OPERATOR(pg_catalog.<>) 'serial' AND pg_catalog.current_setting(TG_ARGV[0], true) OPERATOR(pg_catalog.<>) '' THEN
+    IF pg_catalog.current_setting(TG_ARGV[0], true) OPERATOR(pg_catalog.<>) '' THEN
         RETURN NULL;
+    ELSIF NOT pg_catalog.has_schema_privilege(TG_TABLE_SCHEMA, 'USAGE') THEN
+        NULL;
     ELSIF TG_ARGV[2] OPERATOR(pg_catalog.=) 'snowflake' THEN
-        key := @extschema@.snowflake_nextval();
+        rank := @extschema@.snowflake_nextval();
     ELSIF TG_ARGV[2] OPERATOR(pg_catalog.=) 'js53' THEN
-        key := @extschema@.js53_nextval();
+        rank := @extschema@.js53_nextval();
     ELSIF TG_ARGV[2] OPERATOR(pg_catalog.=) 'uuid_v7' THEN
-        wide := @extschema@.uuid_v7();
-        key := pg_catalog.concat('x', pg_catalog.left(wide, 8), pg_catalog.substr(wide, 10, 4))::pg_catalog.bit(48)::pg_catalog.int8;
-    END IF;
-    IF pg_catalog.has_schema_privilege(TG_TABLE_SCHEMA, 'USAGE') AND key OPERATOR(pg_catalog.>=) pg_catalog.pg_sequence_last_value(
-           pg_catalog.to_regclass(pg_catalog.format('%I.idgen_fence_%s', TG_TABLE_SCHEMA, TG_ARGV[1]))) THEN
-        IF wide IS NULL THEN
-            wide := pg_catalog.set_config(TG_ARGV[0], key::pg_catalog.text, true);
+        key := pg_catalog.left(@extschema@.uuid_v7()::pg_catalog.text, 18) OPERATOR(pg_catalog.||) '-0000-000000000000';
+        rank := ('x' OPERATOR(pg_catalog.||) pg_catalog.translate(key, '-', ''))::pg_catalog.bit(48)::pg_catalog.int8;
+        beyond := pg_catalog.left(key, 11) OPERATOR(pg_catalog.||) 'ff-8000-0000-000000000000';
+    ELSIF TG_ARGV[2] OPERATOR(pg_catalog.=) 'serial' AND TG_ARGV[3] OPERATOR(pg_catalog.=) TG_TABLE_NAME THEN
+        rank := pg_catalog.pg_sequence_last_value(pg_catalog.to_regclass(
+            pg_catalog.format('%I.%I', TG_TABLE_SCHEMA, TG_ARGV[3] OPERATOR(pg_catalog.||) '_id_seq'))) OPERATOR(pg_catalog.+) 1;
+    ELSIF TG_ARGV[2] OPERATOR(pg_catalog.=) 'layout' THEN
+        rank := @extschema@.snowflake_nextval(TG_ARGV[3]::@extschema@.snowflake_layout);
+    ELSIF TG_ARGV[2] OPERATOR(pg_catalog.=) ANY ('{ulid, typeid}') THEN
+        IF TG_ARGV[2] OPERATOR(pg_catalog.=) 'ulid' THEN
+            key := @extschema@.ulid();
+            rank := extract(epoch FROM @extschema@.ulid_timestamp(key::@extschema@.ulid)) OPERATOR(pg_catalog.*) 1000;
         ELSE
-            wide := pg_catalog.set_config(TG_ARGV[0], CASE WHEN @extschema@.idgen_version() OPERATOR(pg_catalog.~~) '% sql'
-                THEN pg_catalog.concat(pg_catalog.left(wide, 18), '-0000-000000000000') ELSE wide END, true);
-            wide := pg_catalog.set_config(pg_catalog.concat(TG_ARGV[0], '_end'),
-                                          pg_catalog.concat(pg_catalog.left(wide, 11), 'ff-8000-0000-000000000000'), true);
+            key := @extschema@.typeid(TG_ARGV[3]);
+            rank := extract(epoch FROM @extschema@.typeid_timestamp(key)) OPERATOR(pg_catalog.*) 1000;
+        END IF;
+        key := pg_catalog.left(key, -14) OPERATOR(pg_catalog.||) '00000000000000';
+        beyond := pg_catalog.left(key, -17) OPERATOR(pg_catalog.||)
+                  pg_catalog.repeat(CASE WHEN TG_ARGV[2] OPERATOR(pg_catalog.=) 'ulid' THEN 'Z' ELSE 'z' END, 17);
+    END IF;
+
+    IF rank OPERATOR(pg_catalog.>=) (CASE WHEN rank IS NOT NULL THEN pg_catalog.pg_sequence_last_value(
+           pg_catalog.to_regclass(pg_catalog.format('%I.idgen_fence_%s', TG_TABLE_SCHEMA, TG_ARGV[1]))) END) THEN
+        key := pg_catalog.set_config(TG_ARGV[0], coalesce(key, rank::pg_catalog.text), true);
+        IF beyond IS NOT NULL THEN
+            key := pg_catalog.set_config(TG_ARGV[0] OPERATOR(pg_catalog.||) '_end', beyond, true);
         END IF;
     ELSE
         PERFORM idgen_internal.open_window(TG_RELID);
@@ -144,6 +156,24 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.feed_doubts(text, bigint, bigint) IS 'whether a 64-bit key lies outside the writer''s window';
 
+-- A serial key's window ends at the sequence's last value. A writer who cannot read that, as for an identity column, has its
+-- first row checked and then one in a thousand.
+CREATE FUNCTION idgen_internal.feed_doubts_serial(setting text, key bigint, sequence regclass) RETURNS boolean LANGUAGE plpgsql AS $function$
+DECLARE
+    start CONSTANT pg_catalog.text := pg_catalog.current_setting(setting, true);
+BEGIN
+    IF pg_catalog.has_sequence_privilege(sequence::pg_catalog.oid, 'USAGE, SELECT') THEN
+        IF start OPERATOR(pg_catalog.<>) '' AND key OPERATOR(pg_catalog.>=) start::pg_catalog.int8
+           AND key OPERATOR(pg_catalog.<=) pg_catalog.pg_sequence_last_value(sequence) THEN
+            RETURN false;
+        END IF;
+    ELSIF pg_catalog.current_setting(setting OPERATOR(pg_catalog.||) '_floor', true) OPERATOR(pg_catalog.<>) '' THEN
+        RETURN idgen_internal.feed_doubts(setting, key, 1000);
+    END IF;
+    RETURN idgen_internal.move_window(setting, key::pg_catalog.text, NULL);
+END $function$;
+COMMENT ON FUNCTION idgen_internal.feed_doubts_serial(text, bigint, regclass) IS 'whether a serial key lies outside the writer''s window';
+
 -- Arrays compare by their elements' own order, whose operators may be off the search_path.
 CREATE FUNCTION idgen_internal.feed_doubts_wide(setting text, key anyelement, recipe text) RETURNS boolean LANGUAGE plpgsql AS $function$
 DECLARE
@@ -168,7 +198,7 @@ DECLARE
     setting CONSTANT text := 'idgen_feed.t' || f.token;
     floor CONSTANT text := coalesce(nullif(current_setting(setting || '_floor', true), ''), nullif(current_setting(setting, true), ''));
     rank CONSTANT bigint := idgen_internal.key_rank(r, key);
-    drawn CONSTANT record := idgen_internal.draw_fence(f.relation, f.attnum, r);
+    drawn record;
     is_earlier boolean;
 BEGIN
     IF r.form IS NULL THEN
@@ -176,6 +206,13 @@ BEGIN
     ELSE
         EXECUTE format('SELECT ARRAY[$1::%s] < ARRAY[$2::%1$s]', (idgen_internal.feed_sql(r)).key_type) INTO is_earlier USING key, floor;
     END IF;
+    -- A draw would change what snowflake_currval() tells the writer, so there is none for a key of the past.
+    IF is_earlier IS NOT TRUE AND rank >= 0 AND rank <= idgen_internal.present_rank(r) THEN
+        IF idgen_internal.feed_admits(f, rank) THEN
+            RETURN;
+        END IF;
+    END IF;
+    drawn := idgen_internal.draw_fence(f.relation, f.attnum, r);
     IF is_earlier IS NOT TRUE AND rank <= drawn.rank - (r.generator = 'serial')::integer THEN
         IF idgen_internal.feed_admits(f, rank) THEN
             RETURN;
@@ -210,7 +247,7 @@ COMMENT ON FUNCTION idgen_internal.is_broken(idgen_internal.feeds) IS 'whether a
 
 -- Its arguments are the token and the recipe. A partition's columns have the names of its parent's.
 CREATE FUNCTION idgen_internal.feed_row() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $function$
 DECLARE
     source CONSTANT regclass := coalesce(pg_partition_root(TG_RELID), TG_RELID::regclass);
     f idgen_internal.feeds;

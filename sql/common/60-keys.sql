@@ -117,3 +117,23 @@ BEGIN
     RETURN key;
 END $function$;
 COMMENT ON FUNCTION idgen_internal.key_at(text, timestamptz, text) IS 'the first key of a time, by the boundary_sql of time_key()';
+
+-- Default privileges may have opened a new partition or sequence to roles that its table's own rules keep out. Of the
+-- `allowed` privileges, a role keeps those that it has on the table with no row security in its way, as it may need to dump.
+CREATE FUNCTION idgen_internal.limit_privileges(object regclass, model regclass, allowed text[] DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    statement text;
+BEGIN
+    FOR statement IN
+        SELECT format('REVOKE %s ON TABLE %s FROM %s CASCADE', string_agg(DISTINCT a.privilege_type, ', '), object, coalesce(quote_ident(r.rolname), 'PUBLIC'))
+        FROM pg_class m, pg_class c, aclexplode(c.relacl) a LEFT JOIN pg_roles r ON r.oid = a.grantee
+        WHERE c.oid = object AND m.oid = model AND a.grantee <> c.relowner AND NOT CASE
+            WHEN a.privilege_type <> ALL (allowed) OR m.relrowsecurity AND r.rolbypassrls IS NOT TRUE THEN false
+            ELSE has_table_privilege(coalesce(r.rolname, 'public'), model::oid, a.privilege_type) END
+        GROUP BY r.rolname
+    LOOP
+        EXECUTE statement;
+    END LOOP;
+END $function$;
+COMMENT ON FUNCTION idgen_internal.limit_privileges(regclass, regclass, text[]) IS 'gives nobody more on a new relation than on its table';

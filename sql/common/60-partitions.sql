@@ -92,7 +92,9 @@ BEGIN
         IF f.layout IS NOT NULL AND NOT (is_uncertain OR p.is_default) THEN
             -- An end that is a round time only in another layout was made for that one.
             IF NOT idgen_internal.starts_minute(p.upper_key::bigint, f.layout, f.last_instant) THEN
-                is_uncertain := EXISTS (SELECT FROM @extschema@.idgen_describe_format(NULL) other
+                is_uncertain := EXISTS (SELECT FROM (SELECT layout::text FROM idgen_internal.presets()
+                                                     UNION SELECT layout::text FROM @extschema@.idgen_describe_format(NULL) WHERE layout IS NOT NULL) l,
+                                            @extschema@.idgen_describe_format(l.layout) other
                                         WHERE idgen_internal.starts_minute(p.upper_key::bigint, other.layout, other.last_instant));
             END IF;
             -- Bounds that look like times can still enclose serial keys, whose rows may be of any age.

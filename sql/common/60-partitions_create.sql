@@ -149,6 +149,7 @@ BEGIN
          WHERE m.oid = model),
         (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = c.reltablespace));
     EXECUTE format('ALTER TABLE %s OWNER TO %s', child, c.relowner::regrole);
+    PERFORM idgen_internal.limit_privileges(child, parent);
     RETURN child;
 END $function$;
 COMMENT ON FUNCTION idgen_internal.create_partition_table(regclass, text, regclass) IS

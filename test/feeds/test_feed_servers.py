@@ -1,5 +1,7 @@
 """Feeds through crashes, failovers, steps of the clock, restores and replication."""
 
+import time
+
 import pytest
 from feeding import SERIAL, SETTINGS, SNOWFLAKE, UUID, Reader, add_edition, advance, assert_broken, column, findings, insert, make_feed, value
 from psycopg import errors
@@ -127,9 +129,9 @@ def test_steps_of_the_clock_and_changes_of_node(server, edition):
 
 
 def test_a_dump_is_restored_on_a_server_whose_clock_is_behind(server, edition):
-    server.set_clock(30)
     with server.connect("db", "owner") as owner:
         feeds = Feeds(owner)
+        began = time.time()
         feeds.insert(owner, "a")
         assert feeds.read(server) == ["a"]
         feeds.insert(owner, "b")
@@ -139,19 +141,18 @@ def test_a_dump_is_restored_on_a_server_whose_clock_is_behind(server, edition):
         owner.execute(make_broken)
         advance(owner, "broken")
         owner.execute("TRUNCATE broken RESTART IDENTITY; INSERT INTO broken VALUES (DEFAULT), (DEFAULT)")
-    dumps = {name: server.run_client("pg_dump", *options, database="db") for name, options in {"whole": [], "schema": ["-s"]}.items()}
-    server.set_clock(0)
+    for database, options in {"whole": [], "empty": ["--schema-only"]}.items():
+        server.query(f"CREATE DATABASE {database} OWNER installer")
+        server.run_client("psql", "-1", "-v", "ON_ERROR_STOP=1", input=server.run_client("pg_dump", *options, database="db"), database=database)
+    server.set_clock(began - 20 - time.time())
     server.restart()
-    for name, dump in dumps.items():
-        server.query(f"CREATE DATABASE {name} OWNER installer" if name == "whole" else "CREATE DATABASE empty OWNER installer")
-        server.run_client("psql", "-v", "ON_ERROR_STOP=1", input=dump, database=name if name == "whole" else "empty")
 
     with server.connect("whole", "owner") as owner:
         with pytest.raises(errors.CheckViolation, match="clock is behind"):
             insert(owner, "refused", table="uuids")
         insert(owner, "behind", table="events_0")
         assert Reader(owner).read() == ["partitioned", "behind"]
-        server.set_clock(32)
+        server.set_clock(2)
         feeds.insert(owner, "c")
         assert feeds.read(server, "whole") == ["b", "c"]
         assert findings(owner) == [("feed_broken", "public.broken")]

@@ -73,7 +73,7 @@ def test_every_kind_of_key_expires_by_its_own_format(connection, edition):
         table(connection, key)
         fill(connection, range(10), make)
         for old in undated:
-            connection.execute("INSERT INTO t VALUES (%s)", [old])
+            connection.execute("INSERT INTO t VALUES (%s)", [old], prepare=False)
         notices.clear()
         connection.execute("CALL idgen_expire('t', '5 days', 2)")
         assert (ages(connection), value(connection, "SELECT count(*) - count(age) FROM t")) == ([0, 1, 2, 3, 4], len(undated)), key

@@ -98,10 +98,10 @@ def test_a_format_that_contradicts_the_default_is_refused(connection):
             connection.execute(statement)
 
 
-def test_partitions_made_for_another_layout_have_no_age(connection):
-    table(connection, "bigint DEFAULT snowflake_nextval('pgedge')")
-    maintain(connection)
-    connection.execute("ALTER TABLE t ALTER id DROP DEFAULT")
+@pytest.mark.parametrize("layout", ["pgedge", "yitter"])
+def test_partitions_made_for_another_layout_have_no_age(connection, layout):
+    table(connection, "bigint")
+    maintain(connection, f"'day', '1 day', format => '{layout}'")
     assert column(connection, "SELECT to_time FROM idgen_partitions('t', 'snowflake')") == [None, None]
     with pytest.raises(errors.InvalidParameterValue, match="cannot tell the format"):
         maintain(connection)
@@ -426,3 +426,15 @@ def test_odd_names_off_the_search_path(connection):
         INSERT INTO "T %s" DEFAULT VALUES; ALTER TABLE "T %s" ALTER r SET DEFAULT "Id %s".ulid()""")
     connection.execute("""CALL "Id %s".idgen_maintain_partitions('"T %s"', interval '1 day', '1 day', '5 days')""")
     assert column(connection, 'SELECT tableoid::regclass::text FROM "T %s"') == ['"T %s_p2026_06_08"']
+
+
+def test_default_privileges_open_no_more_of_a_partition_than_of_its_table(connection, database):
+    connection.execute(f"CREATE ROLE {database}_api; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {database}_api")
+    table(connection)
+    connection.execute(f"REVOKE DELETE ON t FROM {database}_api")
+    create(connection, "2026-06-01", "2026-06-02")
+    connection.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
+    create(connection, "2026-06-02", "2026-06-03")
+    rights = f"""SELECT has_table_privilege('{database}_api', partition, 'SELECT'), has_table_privilege('{database}_api', partition, 'DELETE')
+                 FROM idgen_partitions('t')"""
+    assert connection.execute(rights).fetchall() == [(True, False), (False, False)]
