@@ -25,7 +25,7 @@ def debian_13():
         fcntl.flock(lock, fcntl.LOCK_EX)
         root = debian("trixie")
         install = f"dpkg -s {PACKAGES} || {{ apt-get update; apt-get install -y --no-install-recommends {PACKAGES}; }}"
-        subprocess.run(["chroot", root, "sh", "-c", install], check=True)
+        subprocess.run(["chroot", root, "sh", "-c", install], check=True, stdout=subprocess.DEVNULL)
     return root
 
 
@@ -34,7 +34,7 @@ def debian_13():
 def test_the_recipe(blank_server, tmp_path, debian_13, source, edition, schema_format):
     project = start_project(blank_server, tmp_path, Rails, edition, "idgen")
     project.launcher = ["unshare", "--mount", "sh", "-ec", ENTER, debian_13]
-    project.environment.update(PG_HOME=str(project.server.bin.parent), LANG="C.UTF-8")
+    project.environment.update(PG_HOME=str(project.server.bin.parent), LANG="C.UTF-8", PARALLEL_WORKERS="2")
     if source:
         project.environment.update(RAILS_SOURCE=str(source), RUBYLIB=":".join(map(str, source.glob("*/lib"))))
     version = (source / "RAILS_VERSION").read_text().strip() if source else "7.2."

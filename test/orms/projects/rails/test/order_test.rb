@@ -3,6 +3,7 @@ require "rails/test_help"
 require_relative "test_helper"
 
 class OrderTest < ActiveSupport::TestCase
+  parallelize(workers: 1) # or PARALLEL_WORKERS
   fixtures :all
 
   test "fixtures have their times, and refer to each other" do
