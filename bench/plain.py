@@ -49,7 +49,9 @@ def run(bench: Bench) -> Iterator[Row]:
                 connection.execute(f"SELECT {expression}, pg_sleep(0.001)")
             return float(server.value("SELECT pg_current_wal_insert_lsn() - %s", [start])) / 200
 
-        wal = bench.alternate({call: partial(wal_bytes, call) for call in ("snowflake_nextval()", "recipe_id(5)")}, rounds=3)
+        wal = bench.alternate(
+            {call: partial(wal_bytes, call) for call in ("snowflake_nextval()", "recipe_id(5)")}, rounds=3
+        )
         yield Row("WAL for an ID at a low rate", "bytes", wal["snowflake_nextval()"], "a sequence", wal["recipe_id(5)"])
 
         def per_second(key: str, clients: int) -> float:

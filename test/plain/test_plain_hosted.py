@@ -26,7 +26,10 @@ def test_the_pages_install_serves_inserts_under_a_policy_and_exposes_nothing(sha
     (tmp_path / "sql/idgen_sql.sql").write_text(script())
     command = re.search(r"```sh\n(.*?)```", (ROOT / "docs/hosted.md").read_text(), re.S)[1]
     assert command in (ROOT / "docs/plain-sql.md").read_text()
-    environment = {**shared_server.client_environment(), "DATABASE_URL": shared_server.conninfo(hosted.info.dbname, OWNER)}
+    environment = {
+        **shared_server.client_environment(),
+        "DATABASE_URL": shared_server.conninfo(hosted.info.dbname, OWNER),
+    }
     subprocess.run(["sh", "-ec", command], cwd=tmp_path, env=environment, check=True)
     assert value(hosted, "SELECT count(*) FROM pg_proc WHERE pronamespace = 'public'::regnamespace") == 0
 

@@ -71,7 +71,9 @@ def test_a_schema_of_its_own_takes_one_step_that_leaves_the_session_as_it_was(sh
         blank.execute(named, prepare=True)
         assert blank.execute(settings).fetchall() == before
     where = {"database": blank.info.dbname, "user": OWNER}
-    shared_server.run_client("psql", "-X1", "-c", "SET LOCAL idgen_sql.schema = 'My IDs'", "-f-", input=script(), **where)
+    shared_server.run_client(
+        "psql", "-X1", "-c", "SET LOCAL idgen_sql.schema = 'My IDs'", "-f-", input=script(), **where
+    )
     assert shared_server.value('SELECT "My IDs".idgen_js53() > 0', database=blank.info.dbname, user="plain_visitor")
     assert value(blank, "SELECT count(*) FROM pg_proc WHERE pronamespace = 'public'::regnamespace") == 0
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match='already installed in schema "My IDs"'):

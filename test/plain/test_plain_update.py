@@ -14,7 +14,9 @@ ROUTINES = """
 
 @pytest.fixture(scope="module")
 def released():
-    return subprocess.check_output(["git", "-C", ROOT, "show", f"{os.environ['RELEASE_1_1']}:sql/idgen_sql.sql"], text=True)
+    return subprocess.check_output(
+        ["git", "-C", ROOT, "show", f"{os.environ['RELEASE_1_1']}:sql/idgen_sql.sql"], text=True
+    )
 
 
 def test_under_load_no_call_fails_and_node_0_stays_until_the_next_start(server, released, witness):
@@ -22,7 +24,9 @@ def test_under_load_no_call_fails_and_node_0_stays_until_the_next_start(server, 
     server.query(released, **where)
     server.query("CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), u ulid DEFAULT ulid())", **where)
     bench = [server.bin / "pgbench", "-n", "-Mprepared", "-c3", "-T300", "-f-"]
-    with subprocess.Popen(bench, env=server.client_environment(**where), stdin=subprocess.PIPE, stderr=subprocess.PIPE) as load:
+    with subprocess.Popen(
+        bench, env=server.client_environment(**where), stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as load:
         load.stdin.write(b"INSERT INTO t SELECT FROM generate_series(1, 20);\n\\sleep 2 ms\n")
         load.stdin.close()
         try:
@@ -48,9 +52,13 @@ def test_under_load_no_call_fails_and_node_0_stays_until_the_next_start(server, 
 
 
 @pytest.mark.parametrize(("old_node", "new_source"), [(0, "default"), (7, "set")])
-def test_a_dump_restores_and_can_be_updated(shared_server, blank, new_database, released, witness, old_node, new_source):
+def test_a_dump_restores_and_can_be_updated(
+    shared_server, blank, new_database, released, witness, old_node, new_source
+):
     blank.execute(released)
-    blank.execute(f"SELECT idgen_set_node({old_node}), idgen_set_clock_policy('continue'), idgen_advance_clock('2040-01-01')")
+    blank.execute(
+        f"SELECT idgen_set_node({old_node}), idgen_set_clock_policy('continue'), idgen_advance_clock('2040-01-01')"
+    )
     witness.store(shared_server, database=blank.info.dbname, user=OWNER)
     dump = shared_server.run_client("pg_dump", database=blank.info.dbname, user=OWNER)
     where = {"database": new_database(), "user": OWNER}
