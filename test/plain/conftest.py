@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from plain_edition import OWNER, create_database, from_faults, install, script, witnessing
+from plain_edition import OWNER, create_database, from_faults, install, witnessing
 from throwaway import Server
 
 numbers = itertools.count()

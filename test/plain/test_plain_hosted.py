@@ -11,7 +11,8 @@ ANON = "plain_visitor"
 WRITABLE = f"""
     SELECT array_agg(oid::regclass::text ORDER BY relname) FROM pg_class c
     WHERE relowner = %s::regrole AND relkind IN ('r', 'p', 'S', 'v')
-      AND EXISTS (SELECT FROM aclexplode(relacl) WHERE grantee IN (0, '{ANON}'::regrole) AND privilege_type <> 'SELECT')"""
+      AND EXISTS (SELECT FROM aclexplode(relacl) WHERE grantee IN (0, '{ANON}'::regrole)
+                  AND privilege_type <> 'SELECT')"""
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def test_the_pages_install_serves_inserts_under_a_policy_and_exposes_nothing(sha
             PARTITION BY RANGE (id);
         ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
         CREATE POLICY own ON notes USING (author = current_user);
-        SELECT idgen.idgen_create_partitions('notes', 'js53', now() - interval '1 day', now() + interval '1 day', 'day');
+        SELECT idgen.idgen_create_partitions('notes', 'js53', now() - interval '1 h', now() + interval '1 h', 'day');
         SELECT idgen.idgen_create_feed('notes');
         INSERT INTO notes DEFAULT VALUES""")
     partition = value(hosted, "SELECT tableoid::regclass::text FROM notes")

@@ -21,7 +21,8 @@ CALLS = """
     instagram_parse(instagram_make('2024-01-01', 1, 2)), snowflake_timestamp(1), instagram_shard(1),
     uuid_v7_parse(uuid_v7()), uuid_v7_timestamp(uuid_v7_at('2024-01-01')), ulid_parse(ulid()),
     ulid_timestamp(ulid_at('2024-01-01')), ulid_from_uuid(ulid_to_uuid(ulid_from_timestamp('2024-01-01'))),
-    typeid_parse(typeid('a')), typeid_timestamp(typeid_at('2024-01-01')), idgen_health(), idgen_version(), idgen_node()"""
+    typeid_parse(typeid('a')), typeid_timestamp(typeid_at('2024-01-01')), idgen_health(), idgen_version(),
+    idgen_node()"""
 
 
 def release(version):
@@ -89,7 +90,7 @@ def test_a_schema_that_it_cannot_use_is_refused(blank, name):
 
 def test_two_installers_or_two_changes_at_once_take_turns(shared_server, blank):
     where = {"database": blank.info.dbname, "user": OWNER}
-    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted AND pid IN (SELECT pid FROM pg_stat_activity WHERE datname = %s)"
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE datname = %s AND wait_event_type = 'Lock'"
     for sql in (script(), script(), "SELECT idgen_set_node(3)", "SELECT idgen_set_clock_policy('error')"):
         with ThreadPoolExecutor(1) as pool, blank.transaction():
             blank.execute(sql)

@@ -158,7 +158,8 @@ def test_health_fails_a_subscriber_that_writes_and_takes_sequences(shared_server
     with shared_server.connect(plain.info.dbname) as superuser, superuser.transaction(force_rollback=True):
         superuser.execute("""
             CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p WITH (connect = false, slot_name = NONE);
-            INSERT INTO pg_subscription_rel SELECT oid, 'idgen_internal.lane_1ms_12'::regclass, 'r' FROM pg_subscription;
+            INSERT INTO pg_subscription_rel
+            SELECT oid, 'idgen_internal.lane_1ms_12'::regclass, 'r' FROM pg_subscription;
             SET ROLE plain_visitor""")
         assert findings(superuser) == {}
         superuser.execute(NODE)
@@ -210,7 +211,9 @@ def test_an_application_that_was_granted_everything_and_resets_everything_repeat
 def test_a_number_gives_the_same_nodes_as_in_the_extension(plain, connection):
     connection.execute("SELECT snowflake_nextval()")
     number = value(connection, "SELECT last_value FROM idgen_internal.node")
-    widths = "SELECT node_id FROM generate_series(0, 30) bits, idgen_node(format('time=30 node=%s sequence=2', bits)::snowflake_layout)"
+    widths = """
+        SELECT node_id FROM generate_series(0, 30) bits,
+            idgen_node(format('time=30 node=%s sequence=2', bits)::snowflake_layout)"""
     assert [node for (node,) in connection.execute(widths)] == value(plain, f"SELECT idgen_internal.nodes_of({number})")
 
 
