@@ -16,7 +16,7 @@ SCHEMA = """
     CREATE INDEX ON items (uuid_v7_timestamp(id));
     CREATE TABLE events (id ulid PRIMARY KEY DEFAULT ulid(), public_id text DEFAULT typeid('event'));
     CREATE VIEW recent AS
-        SELECT id, snowflake_timestamp(id), snowflake_timestamp(id, 'discord') AS other FROM orders
+        SELECT id, snowflake_timestamp(id), snowflake_timestamp(id, 'twitter') AS other FROM orders
         WHERE id >= snowflake_from_timestamp(now() - interval '1 day');
     CREATE FUNCTION typeid(integer) RETURNS integer RETURN 7;
     CREATE TABLE idgen_notes (note text);

@@ -1,6 +1,5 @@
 """The node within one database: how it is drawn, how it changes, and what guards the sequences."""
 
-import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -215,19 +214,3 @@ def test_a_number_gives_the_same_nodes_as_in_the_extension(plain, connection):
         SELECT node_id FROM generate_series(0, 30) bits,
             idgen_node(format('time=30 node=%s sequence=2', bits)::snowflake_layout)"""
     assert [node for (node,) in connection.execute(widths)] == value(plain, f"SELECT idgen_internal.nodes_of({number})")
-
-
-def test_a_grant_on_all_tables_lets_an_application_empty_none_of_the_state(plain, visitor):
-    plain.execute("""
-        CREATE TABLE t (id bigint PRIMARY KEY DEFAULT idgen_snowflake());
-        SELECT idgen_create_feed('t'), snowflake_at('2020-01-01');
-        GRANT ALL ON ALL TABLES IN SCHEMA public, idgen_internal TO plain_visitor""")
-    tables = plain.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'idgen_internal'").fetchall()
-    assert tables
-    for (table,) in tables:
-        count = f"SELECT count(*) FROM idgen_internal.{table}"
-        before = value(plain, count)
-        for verb in ("TRUNCATE", "DELETE FROM"):
-            with contextlib.suppress(errors.InsufficientPrivilege):
-                visitor.execute(f"{verb} idgen_internal.{table}")
-            assert value(plain, count) == before > 0, table

@@ -9,8 +9,9 @@ from plain_edition import script
 
 
 def test_it_installs_generates_and_updates_in_pglite():
+    # Optimizing the WebAssembly would take longer than running it.
     done = subprocess.run(
-        ["node", Path(__file__).with_name("pglite.js")],
+        ["node", "--liftoff-only", Path(__file__).with_name("pglite.js")],
         input=script(),
         env={**os.environ, "NODE_PATH": os.environ["PGLITE_MODULES"]},
         capture_output=True,
