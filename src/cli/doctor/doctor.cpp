@@ -87,7 +87,7 @@ int doctor(std::span<const std::string> words) {
         all.push_back(settings_of(conninfo, all.size() + 1));
     }
 
-    Report report{.servers = examine_all(all, std::chrono::seconds{timeout})};
+    FleetReport report{.servers = examine_all(all, std::chrono::seconds{timeout})};
     report.findings = compare(report.servers);
     (arguments.has("--json") ? print_json : print_text)(report);
     // A thread that was left behind may still be using what exit() would destroy.

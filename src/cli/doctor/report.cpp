@@ -79,7 +79,7 @@ void print(const Server& server) {
 
 }  // namespace
 
-bool has_failure(const Report& report) {
+bool has_failure(const FleetReport& report) {
     const auto fails = [](const std::vector<Finding>& findings) {
         return std::ranges::any_of(findings,
                                    [](const Finding& finding) { return finding.severity == "failure"; });
@@ -87,7 +87,7 @@ bool has_failure(const Report& report) {
     return fails(report.findings) || std::ranges::any_of(report.servers, fails, &Server::findings);
 }
 
-void print_json(const Report& report) {
+void print_json(const FleetReport& report) {
     Json object{
         {"ok", !has_failure(report)}, {"servers", Json::array()}, {"findings", json_of(report.findings)}};
     for (const Server& server : report.servers) {
@@ -96,7 +96,7 @@ void print_json(const Report& report) {
     std::cout << object.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
-void print_text(const Report& report) {
+void print_text(const FleetReport& report) {
     for (const Server& server : report.servers) {
         print(server);
     }

@@ -37,7 +37,7 @@ struct Server : ServerReport {
     std::string name;
 };
 
-struct Report {
+struct FleetReport {
     std::vector<Server> servers;
     std::vector<Finding> findings{};  // between the servers
 };
@@ -49,8 +49,8 @@ Finding unreachable(const std::string& why);
 
 std::vector<Finding> compare(const std::vector<Server>& servers);
 
-bool has_failure(const Report& report);
-void print_json(const Report& report);
-void print_text(const Report& report);
+bool has_failure(const FleetReport& report);
+void print_json(const FleetReport& report);
+void print_text(const FleetReport& report);
 
 }  // namespace idgen::cli
