@@ -72,16 +72,17 @@ conda_install() {
     "$conda" create -q -y -p "$directory" --override-channels -c conda-forge "$@" >/dev/null
 }
 
-# build_cmake NAME TARGET [OPTION...]: builds a CMake target in $WORK/build/NAME. Unless an option names a build
-# type it is not optimised, and compiles much sooner.
+# build_cmake NAME TARGET [OPTION...]: builds a CMake target in $WORK/build/NAME. Unless an option asks for the build
+# type Release, it is not optimised, and each library's files are compiled as one, in a tenth of the time.
 build_cmake() {
     local directory=$WORK/build/$1 target=$2
     shift 2
+    [[ $* == *=Release* ]] || set -- -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@"
     need_packages g++ cmake ninja-build libssl-dev libcsv-dev nlohmann-json3-dev
     mkdir -p "$directory"
     (
         flock 9 # The linters and the tests can want one build at the same time.
-        cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON -DCMAKE_BUILD_TYPE=None "$@" >/dev/null
+        cmake -S "$ROOT" -B "$directory" -G Ninja --log-level=WARNING -DIDGEN_WERROR=ON "$@" >/dev/null
         cmake --build "$directory" --target "$target" -j "$JOBS" >"$directory/build.log" 2>&1 || {
             cat "$directory/build.log" >&2
             exit 1

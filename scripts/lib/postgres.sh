@@ -67,11 +67,19 @@ place_postgres() {
     if system_offers_postgres "$1"; then copy_debian_postgres "$@"; else fetch_conda_postgres "$@"; fi
 }
 
+MAKE_UNOPTIMISED='--eval=%.o: override CPPFLAGS += -O0 -g0 -U_FORTIFY_SOURCE'
+
 # Runs the extension's Makefile outside the checkout, for the server that use_postgres chose. Only sources are
 # looked up in the checkout: with VPATH, objects that were built there for another server would be used too.
+# IDGEN_UNOPTIMISED lists the major versions for which a quick build matters more than quick code.
 make_extension() {
-    mkdir -p "$WORK/build/pg$PG_VERSION"
-    make -s -C "$WORK/build/pg$PG_VERSION" -f "$ROOT/Makefile" -f "$ROOT/scripts/lib/precompiled.mk" -j "$JOBS" \
+    local directory=$WORK/build/pg$PG_VERSION
+    if [[ " ${IDGEN_UNOPTIMISED:-} " == *" $PG_VERSION "* ]]; then
+        directory+=-unoptimised
+        set -- "$MAKE_UNOPTIMISED" "$@"
+    fi
+    mkdir -p "$directory"
+    make -s -C "$directory" -f "$ROOT/Makefile" -f "$ROOT/scripts/lib/precompiled.mk" -j "$JOBS" \
         VPATH= srcdir="$ROOT" --eval="vpath %.cpp $ROOT" --eval="vpath %.control $ROOT" \
         --eval="vpath sql/%.sql $ROOT" \
         PG_CONFIG="$PG_BIN/pg_config" WERROR=1 "${PG_MAKE_FLAGS[@]}" "$@"

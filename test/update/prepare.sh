@@ -3,7 +3,7 @@
 
 need_packages git libfarmhash-dev
 
-# build_release VERSION COMMIT
+# build_release VERSION COMMIT HEADERS: the headers are those to precompile.
 build_release() {
     local directory=$WORK/build/release-$1-pg$PG_VERSION
     if [ ! -e "$directory/Makefile" ]; then
@@ -11,9 +11,9 @@ build_release() {
         mkdir -p "$directory"
         git -C "$ROOT" archive "$2" | tar -x -C "$directory"
     fi
-    make -s -C "$directory" -j "$JOBS" PG_CONFIG="$PG_BIN/pg_config" "${PG_MAKE_FLAGS[@]}" \
-        --eval='%.o: override CPPFLAGS += -O0 -g0 -U_FORTIFY_SOURCE'
+    make -s -C "$directory" -f Makefile -f "$ROOT/scripts/lib/precompiled.mk" -j "$JOBS" precompiled_headers="$3" \
+        PG_CONFIG="$PG_BIN/pg_config" "${PG_MAKE_FLAGS[@]}" "$MAKE_UNOPTIMISED"
 }
-build_release 1.0 "$RELEASE_1_0"
-build_release 1.1 "$RELEASE_1_1"
+build_release 1.0 "$RELEASE_1_0" "core/formats.hpp pg/datum.hpp pg/errors.hpp"
+build_release 1.1 "$RELEASE_1_1" "core/formats/formats.hpp pg/boundary/datum.hpp pg/boundary/errors.hpp"
 PYTHONPATH+=:$ROOT/test/upgrade

@@ -5,7 +5,7 @@
 namespace idgen {
 namespace {
 
-constexpr UnixMs kYear10000 = 253'402'300'800'000;
+constexpr UnixMs kEndOfEpochs = 253'402'300'800'000;  // the year 10000
 
 enum Key : std::size_t { kEpoch, kTick, kTime, kNode, kDatacenter, kWorker, kSequence, kKeyCount };
 constexpr std::array<std::string_view, kKeyCount> kKeyNames{"epoch",      "tick",   "time",    "node",
@@ -15,7 +15,7 @@ struct Term {
     std::size_t position = 0;  // from 1, or 0 if the description leaves the key out
     std::int64_t value = 0;
 };
-using Terms = std::array<Term, kKeyCount>;
+using TermsByKey = std::array<Term, kKeyCount>;
 
 TextError wrong(std::string_view where, const char* expected) {
     return {TextError::Kind::phrase, where, expected};
@@ -65,8 +65,8 @@ std::size_t value_length(std::string_view text) {
     return end;
 }
 
-Parsed<Terms> read_terms(std::string_view text) {
-    Terms terms{};
+Parsed<TermsByKey> read_terms(std::string_view text) {
+    TermsByKey terms{};
     for (std::size_t position = 1; !text.empty(); ++position) {
         const std::size_t equals = text.find('=');
         if (equals == std::string_view::npos) {
@@ -99,7 +99,7 @@ Parsed<Terms> read_terms(std::string_view text) {
     return terms;
 }
 
-Parsed<Layout> assemble(const Terms& terms, std::string_view text) {
+Parsed<Layout> assemble(const TermsByKey& terms, std::string_view text) {
     const auto given = [&](Key key) { return terms[key].position != 0; };
     const auto before = [&](Key a, Key b) {
         return given(a) && given(b) && terms[a].position < terms[b].position;
@@ -160,7 +160,7 @@ const char* Layout::flaw() const {
     if ((splits_node() && worker_bits >= node_bits) || (sequence_first && node_bits == 0) || reserved != 0) {
         return "a node that is wider than its worker part, and no other fields";
     }
-    if (epoch_ms < 0 || epoch_ms >= kYear10000) {
+    if (epoch_ms < 0 || epoch_ms >= kEndOfEpochs) {
         return "an epoch in the years 1970 to 9999";
     }
     if ((tick_ms != 1 && tick_ms != 10 && tick_ms != kTickOfSeconds) || epoch_ms % time().tick_ms != 0) {

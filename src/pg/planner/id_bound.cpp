@@ -17,7 +17,7 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-enum Argument { kComparison, kTime, kFormat, kPattern };
+enum Position { kComparison, kTime, kFormat, kPattern };
 
 constexpr Syntax kPatternSyntax{"ID", "The pattern must be an ID of the format."};
 

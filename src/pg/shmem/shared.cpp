@@ -20,7 +20,7 @@ namespace {
 
 // A library that finds another number refuses to work, rather than give the same IDs from separate lanes.
 constexpr std::uint32_t kSharedVersion = 1;
-constexpr const char* kName = "idgen";
+constexpr const char* kSegmentName = "idgen";
 
 // A segment's start, which is aligned to a cache line.
 struct Segment {
@@ -39,7 +39,7 @@ static_assert(sizeof(Segment) <= alignof(Shared) && alignof(Annex) == alignof(Sh
 
 void initialize(void* address) {
     auto* segment = new (address)
-        Segment{kSharedVersion, new_lock_tranche(kName), Segment::kHasAnnex, DSM_HANDLE_INVALID};
+        Segment{kSharedVersion, new_lock_tranche(kSegmentName), Segment::kHasAnnex, DSM_HANDLE_INVALID};
     Shared& shared = *new (segment->shared()) Shared{};
     shared.started_us = monotonic_us();
     shared.counters.reset_us = shared.started_us;
@@ -59,7 +59,7 @@ void initialize(void* address) {
 // AddinShmemInitLock.
 dsm_handle* handle_in_main_segment() {
     bool found = false;
-    auto* handle = static_cast<dsm_handle*>(ShmemInitStruct(kName, sizeof(dsm_handle), &found));
+    auto* handle = static_cast<dsm_handle*>(ShmemInitStruct(kSegmentName, sizeof(dsm_handle), &found));
     if (!found) {
         *handle = DSM_HANDLE_INVALID;
     }
@@ -68,7 +68,7 @@ dsm_handle* handle_in_main_segment() {
 
 dsm_handle* handle_in_registry() {
     const auto clear = [](void* handle, auto...) { *static_cast<dsm_handle*>(handle) = DSM_HANDLE_INVALID; };
-    if (void* handle = named_segment(kName, sizeof(dsm_handle), clear)) {
+    if (void* handle = named_segment(kSegmentName, sizeof(dsm_handle), clear)) {
         return static_cast<dsm_handle*>(handle);
     }
     ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("no shared memory is left for idgen"),
@@ -148,7 +148,7 @@ Shared& attach() {
     if (segment == nullptr) {
         segment = static_cast<Segment*>(map_segment(*find_handle()));
     }
-    name_lock_tranche(segment->tranche, kName);
+    name_lock_tranche(segment->tranche, kSegmentName);
     backend.annex = static_cast<Annex*>(map_annex(*segment));
     LWLockRelease(AddinShmemInitLock);
     backend.shared = segment->shared();
