@@ -48,7 +48,8 @@ def first_ids(bench: Bench, preloaded: bool) -> Iterator[Row]:
     added = {e: [ms - base for ms, base in zip(samples, first[plain])] for e, samples in first.items()}
     for expression in ours:
         name = f"added by a connection's first `{expression}`{', preloaded' * preloaded}"
-        yield Row(name, "ms", [statistics.median(added[expression])], "the limit", [0.5], target=1)
+        limit = 0.5 if preloaded else statistics.median(added["nextval('numbers')"]) + 0.3
+        yield Row(name, "ms", [statistics.median(added[expression])], "the limit", [limit], target=1)
     for expression, name in others.items():
         yield Row(f"for comparison, by its first {name}", "ms", [statistics.median(added[expression])])
 

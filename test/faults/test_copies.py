@@ -174,6 +174,7 @@ def test_a_set_node_that_moves_to_another_cluster_is_reported(start_server, blan
     for _ in range(2):
         assert codes(copy, 7) == ["node_moved"] and copy.value("SELECT status FROM idgen_health()") == "warning"
         Witness().visit(copy)
+        copy.query("SELECT idgen_catch_up()")
     copy.query("SELECT idgen_advance_clock(now())")
     Witness().visit(copy)
     assert codes(copy, 7) == []

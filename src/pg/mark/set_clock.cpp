@@ -5,6 +5,10 @@
 #include "pg/node/node.hpp"
 #include "pg/settings/settings.hpp"
 
+extern "C" {
+#include <access/xact.h>
+}
+
 namespace idgen::pg {
 namespace {
 
@@ -30,8 +34,12 @@ IDGEN_FUNCTION(advance_clock) {
     }
     MarkHost host;
     const UnixMs mark = MarkKeeper{host}.advance(time);
-    host.forget_home();
-    ++shared().generation;  // Backends that are generating then note the new one.
+    // Whoever takes a set node over passes the present time. idgen_catch_up() passes a key's, and vouches for
+    // nothing.
+    if (time >= to_unix_ms(GetCurrentTransactionStartTimestamp())) {
+        host.forget_home();
+        ++shared().generation;  // Backends that are generating then note the new one.
+    }
     return time_datum(std::min(mark, kTimestampEndMs - 1));
 }
 

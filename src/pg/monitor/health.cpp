@@ -35,7 +35,8 @@ const char* source_name() {
 }  // namespace
 
 IDGEN_FUNCTION(node) {
-    const std::optional<std::uint32_t> node = present_node(fixed_argument<Layout>(fcinfo, 0));
+    const auto layout = fixed_argument<Layout>(fcinfo, 0);
+    const std::optional<std::uint32_t> node = layout.node_bits > 0 ? present_node(layout) : 0;
     return row_datum(fcinfo, {node ? integer_datum(*node) : Column{}, text_datum(source_name())});
 }
 
