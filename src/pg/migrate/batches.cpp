@@ -34,7 +34,7 @@ std::size_t fetch(Portal listing, Row* rows) {
         const auto column = [&](int number, Oid expected) {
             bool is_null = true;
             const Datum value = number <= type->natts && TupleDescAttr(type, number - 1)->atttypid == expected
-                                    ? heap_getattr(SPI_tuptable->vals[i], number, type, &is_null)
+                                    ? SPI_getbinval(SPI_tuptable->vals[i], type, number, &is_null)
                                     : 0;
             if (is_null) {
                 ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),

@@ -17,6 +17,7 @@ extern "C" {
 #include <catalog/pg_attrdef.h>
 #include <catalog/pg_depend.h>
 #include <catalog/pg_proc.h>
+#include <executor/spi.h>
 #include <utils/rel.h>
 }
 
@@ -74,7 +75,7 @@ const char* narrow_user(Search& search, bool takes_layout, int most_defaults) {
     const char* found = nullptr;
     const auto check_default = [&](HeapTuple row, TupleDesc type) {
         bool is_null = false;
-        const Datum tree = heap_getattr(row, Anum_pg_attrdef_adbin, type, &is_null);
+        const Datum tree = SPI_getbinval(row, type, Anum_pg_attrdef_adbin, &is_null);
         if (!takes_layout ||
             passes_narrow_layout(static_cast<Node*>(stringToNode(TextDatumGetCString(tree))), &search)) {
             const auto* column = reinterpret_cast<Form_pg_attrdef>(GETSTRUCT(row));

@@ -61,7 +61,7 @@ void for_each_group(Oid relation, Visit&& visit) {
     SysScanDesc scan = systable_beginscan(table, InvalidOid, false, nullptr, 0, nullptr);
     while (HeapTuple row = systable_getnext(scan)) {
         bool is_null = false;
-        visit(DatumGetUInt32(heap_getattr(row, column, RelationGetDescr(table), &is_null)),
+        visit(DatumGetUInt32(SPI_getbinval(row, RelationGetDescr(table), column, &is_null)),
               HeapTupleHeaderGetRawXmin(row->t_data));
     }
     systable_endscan(scan);

@@ -9,6 +9,7 @@ extern "C" {
 #include <catalog/pg_constraint.h>
 #include <catalog/pg_index.h>
 #include <catalog/pg_partitioned_table.h>
+#include <executor/spi.h>
 #include <optimizer/planmain.h>
 #include <utils/rel.h>
 #include <utils/syscache.h>
@@ -27,7 +28,7 @@ void for_each_row(Oid catalog_id, Oid index, AttrNumber column, Oid object, Visi
     while (HeapTuple row = systable_getnext(scan)) {
         visit(*reinterpret_cast<const Form*>(GETSTRUCT(row)), [&](int stored) {
             bool is_null = false;
-            const Datum tree = heap_getattr(row, stored, RelationGetDescr(catalog), &is_null);
+            const Datum tree = SPI_getbinval(row, RelationGetDescr(catalog), stored, &is_null);
             return is_null ? nullptr
                            : eval_const_expressions(nullptr, node(stringToNode(TextDatumGetCString(tree))));
         });
