@@ -197,10 +197,13 @@ def test_an_application_that_was_granted_everything_and_resets_everything_repeat
         GRANT ALL ON ALL TABLES IN SCHEMA public, idgen_internal TO plain_visitor;
         GRANT ALL ON ALL SEQUENCES IN SCHEMA public, idgen_internal TO plain_visitor""")
     assert findings(plain) == {"mark_writable": "warning"}
-    reset = "SELECT count(setval(oid, 1)) FROM pg_class WHERE relkind = 'S'"
-    plain.execute(f"""
+    plain.execute("""
         CREATE FUNCTION churn() RETURNS SETOF bigint LANGUAGE plpgsql AS $$ BEGIN
-            FOR i IN 1..15 LOOP RETURN QUERY SELECT snowflake_batch(200, 'sonyflake'); EXECUTE $r${reset}$r$; END LOOP;
+            FOR i IN 1..30 LOOP
+                RETURN QUERY SELECT snowflake_batch(100, 'sonyflake');
+                PERFORM setval(seqrelid, 1) FROM pg_sequence
+                WHERE i % 10 = 0 OR seqrelid = 'idgen_internal.lane_10ms_8'::regclass;
+            END LOOP;
         END $$;
         SELECT idgen_set_node(3)""")
     ids = [id for (id,) in visitor.execute("SELECT churn()")]
