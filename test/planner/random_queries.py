@@ -57,6 +57,7 @@ def make_tables(db, key, rng):
         CREATE TABLE secured (LIKE plain INCLUDING ALL); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
         CREATE POLICY some_rows ON secured USING (n % 5 > 0 AND {time} NOT BETWEEN '2025-03-30' AND '2025-04-06');
         CREATE TABLE indexed (LIKE plain INCLUDING ALL); CREATE INDEX ON indexed (n, created_at);
+        CREATE INDEX ON indexed USING hash (id);
         CREATE INDEX ON indexed (created_utc) WHERE tenant = 2; CREATE INDEX ON indexed (n) WHERE {time} > '2025-04-01';
         CREATE TABLE indexed_parts ({columns}) PARTITION BY RANGE (id); CREATE INDEX ON indexed_parts (id) INCLUDE (n);
         CREATE TABLE indexed_1 PARTITION OF indexed_parts FOR VALUES FROM ('{cuts[1]}') TO ('{cuts[4]}');

@@ -126,6 +126,22 @@ def test_an_index_that_is_being_dropped_does_no_harm(db):
     assert 96 / 2 <= plan[0]["Plan"]["Plan Rows"] <= 96 * 2
 
 
+def test_joins_use_the_key_under_row_level_security_and_beside_a_hash_index(db):
+    load(db, COLUMNS["generated"], False)
+    with db.transaction(force_rollback=True):
+        db.execute("CREATE INDEX ON messages USING hash (id); GRANT SELECT ON messages, indexed, moments TO pg_monitor")
+        for table in ("messages", "indexed"):
+            db.execute(
+                f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON {table} USING (account < 40)"
+            )
+        db.execute("SET ROLE pg_monitor")
+        for query in [
+            *QUERIES,
+            "SELECT * FROM (TABLE moments LIMIT 1) m JOIN {} ON created_at BETWEEN at AND '2025-01-02'",
+        ]:
+            compare(db, query.format("messages"), query.format("indexed"))
+
+
 def test_parallel_workers_and_cursors_compute_the_time(db):
     load(db, COLUMNS["checked in UTC"], False)
     with db.transaction(force_rollback=True):

@@ -114,6 +114,19 @@ def test_serial_keys_stay(db, setup):
             assert changed(db, advised) == AGED, advised
 
 
+@pytest.mark.parametrize(
+    "bound",
+    [
+        f"<= (SELECT max(id) FROM t WHERE created_at < {OLD})",
+        f"< (SELECT id FROM t WHERE snowflake_timestamp(id) >= {OLD} ORDER BY id LIMIT 1)",
+    ],
+)
+def test_a_key_that_was_found_by_its_time_is_a_boundary(db, bound):
+    adopted(db)
+    refusal(db, f"DELETE FROM t WHERE id {bound}", ObjectNotInPrerequisiteState)
+    assert changed(db, f"DELETE FROM t WHERE id {bound.replace('WHERE', 'WHERE id > 1000 AND')} AND id > 1000") == AGED
+
+
 def test_the_checks_limit_is_that_of_expiry(db):
     assert db.execute("SELECT idgen_internal.serial_limit()").fetchone() == (1099511627776,)
 

@@ -2,7 +2,6 @@
 // and pruning. So the condition is wrapped in idgen_internal.per_branch, whose support function rewrites it.
 #include "pg/planner/branches.hpp"
 
-#include "pg/boundary/catalog.hpp"
 #include "pg/planner/default_partition.hpp"
 #include "pg/planner/rewrite.hpp"
 #include "pg/planner/statement.hpp"
@@ -35,6 +34,7 @@ List* for_branch(PlannerInfo* root, Index branch, List* conditions) {
 }  // namespace
 
 void mark_for_branch(PlannerInfo* root, const RelOptInfo* branch) {
+    static InternalFunction per_branch{"per_branch"};
     AppendRelInfo* link = root->append_rel_array[branch->relid];
     const auto is_changed = [&](const RestrictInfo* condition) {
         List* own = list_of(adjust_appendrel_attrs(root, node(condition->clause), 1, &link));
@@ -45,7 +45,7 @@ void mark_for_branch(PlannerInfo* root, const RelOptInfo* branch) {
     for (bool has_marked = true; std::exchange(has_marked, false);) {
         for (RestrictInfo* condition :
              items<RestrictInfo>(root->simple_rel_array[link->parent_relid]->baserestrictinfo)) {
-            const Oid function = is_changed(condition) ? internal_function("per_branch") : InvalidOid;
+            const Oid function = is_changed(condition) ? per_branch.find() : InvalidOid;
             if (may_call(root, function)) {
                 Node* mark = function_call(function, BOOLOID, list_of(condition->clause));
                 castNode(FuncExpr, mark)->location = kMarkLocation;

@@ -1,7 +1,6 @@
 // `F_timestamp(id) >= t` becomes `id >= idgen_internal_id_bound('>=', t, ...)`, and `<=` likewise.
 #include "pg/planner/id_range.hpp"
 
-#include "pg/boundary/catalog.hpp"
 #include "pg/boundary/guard.hpp"
 #include "pg/planner/id_bound.hpp"
 
@@ -67,7 +66,8 @@ Node* IdRange::compare_key(const TimeFilter& filter, Limit limit) {
     Node* time = copy(limit.value);
     if (!filter.is_direct(exprType(time))) {
         if (!time_bound_) {
-            const Oid function = internal_function("time_bound");
+            static InternalFunction time_bound{"time_bound"};
+            const Oid function = time_bound.find();
             time_bound_ = may_call(root_, function) ? function : InvalidOid;
         }
         List* arguments = list_concat(list_of(text_constant(limit.comparison), time), copy(filter.steps));

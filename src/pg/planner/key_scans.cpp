@@ -6,10 +6,12 @@
 #include "pg/planner/computed_time.hpp"
 #include "pg/planner/id_range.hpp"
 #include "pg/planner/rewrite.hpp"
+#include "pg/planner/statement.hpp"
 #include "pg/planner/time_order.hpp"
 #include "pg/planner/treatment.hpp"
 
 extern "C" {
+#include <catalog/pg_am.h>
 #include <optimizer/cost.h>
 #include <optimizer/restrictinfo.h>
 }
@@ -73,8 +75,10 @@ public:
         }
         List* plain = NIL;
         for (const IndexOptInfo* index : items<IndexOptInfo>(indexes)) {
-            plain = lappend(plain, make<IndexOptInfo>(*index));
-            static_cast<IndexOptInfo*>(llast(plain))->amhasgetbitmap = false;
+            if (index->relam == BTREE_AM_OID) {
+                plain = lappend(plain, make<IndexOptInfo>(*index));
+                static_cast<IndexOptInfo*>(llast(plain))->amhasgetbitmap = false;
+            }
         }
         List* found = paths_of(root_, rel_, plain, conditions, list_concat_copy(rel_->joininfo, offered_),
                                rel_->has_eclass_joins);
@@ -105,18 +109,24 @@ private:
         for (Node* bound : items(range != nullptr ? range->conditions(*filter) : NIL)) {
             const bool is_new = !any_of<RestrictInfo>(
                 rel_->joininfo, [&](RestrictInfo* known) { return equal(known->clause, bound); });
-            bounds =
-                is_opclause(bound) && is_new ? lappend(bounds, restriction_like(root_, bound, join)) : bounds;
+            bounds = is_opclause(bound) && is_new ? lappend(bounds, offer(bound, join)) : bounds;
         }
         if (filter->is_equality && !filter->is_coarse && list_length(bounds) == 2) {
             const Call lower{node(linitial_node(RestrictInfo, bounds)->clause)};
             Node* equality = operator_call(btree_operator(exprType(lower[0]), BTEqualStrategyNumber),
                                            lower[0], lower[1], filter->call.key->varcollid);
-            auto* stand_in = make<StandIn>(restriction_like(root_, equality, join), bounds);
+            auto* stand_in = make<StandIn>(offer(equality, join), bounds);
             stand_ins_ = lappend(stand_ins_, stand_in);
             bounds = list_of(stand_in->equality);
         }
         offered_ = list_concat(offered_, bounds);
+    }
+
+    // The functions in a bound see only the other table's rows, so row-level security need not come first.
+    RestrictInfo* offer(Node* comparison, const RestrictInfo* join) const {
+        RestrictInfo* offered = restriction_like(root_, comparison, join);
+        offered->leakproof = get_func_leakproof(Call{comparison}.function);
+        return offered;
     }
 
     // False if the path uses none of the ranges.
@@ -165,7 +175,9 @@ void add_key_scans(PlannerInfo* root, RelOptInfo* rel) {
     if (rel->indexlist == NIL || !has_only_plain_scans(rel)) {
         return;
     }
-    List* const conditions = other_forms(root, rel, rel->baserestrictinfo);
+    const bool uses_time = Statement::of(root)->uses_time;
+    List* const conditions =
+        uses_time ? other_forms(root, rel, rel->baserestrictinfo) : rel->baserestrictinfo;
     const bool is_restated = conditions != rel->baserestrictinfo;
     List* indexes = NIL;
     List* changed = NIL;
@@ -182,8 +194,10 @@ void add_key_scans(PlannerInfo* root, RelOptInfo* rel) {
     }
     List* paths =
         changed != NIL ? paths_of(root, rel, changed, conditions, rel->joininfo, rel->has_eclass_joins) : NIL;
-    paths = list_concat(paths, JoinRanges{root, rel}.paths(indexes, conditions));
-    paths = list_concat(paths, time_ordered_scans(root, rel, indexes));
+    if (uses_time) {
+        paths = list_concat(paths, JoinRanges{root, rel}.paths(indexes, conditions));
+        paths = list_concat(paths, time_ordered_scans(root, rel, indexes));
+    }
     for (Path* path : items<Path>(paths)) {
         (path->parallel_aware ? add_partial_path : add_path)(rel, computing_times(root, path));
     }

@@ -71,6 +71,7 @@ Datum noted_boundary(FunctionCallInfo fcinfo, Datum value) {
     get_typlenbyval(exprType(call), &size, &by_value);
     MemoryContext before = MemoryContextSwitchTo(GetMemoryChunkContext(call));
     Statement& statement = Statement::open(CurrentMemoryContext);
+    statement.uses_time = true;
     statement.folded_boundaries =
         lappend(statement.folded_boundaries,
                 make<FoldedBoundary>(castNode(FuncExpr, call), datumCopy(value, by_value, size)));

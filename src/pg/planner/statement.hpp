@@ -14,7 +14,9 @@ struct FoldedBoundary {
 // Only a statement that calls a time function, or reads a table with a time column, has one. The hooks leave
 // any other alone.
 struct Statement {
+    bool uses_time = false;  // False if it does no more than return such a column.
     List* folded_boundaries = NIL;
+    List* filters = NIL;  // a TimeUse (time_uses.hpp) for each time filter, if the statement changes rows
 
     // Null if the statement has nothing of ours so far.
     static Statement* of(const PlannerInfo* root) {

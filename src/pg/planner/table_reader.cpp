@@ -37,9 +37,9 @@ void for_each_row(Oid catalog_id, Oid index, AttrNumber column, Oid object, Visi
     table_close(catalog, AccessShareLock);
 }
 
-class Reader {
+class TableReader {
 public:
-    explicit Reader(Oid table) : table_(table) {}
+    explicit TableReader(Oid table) : table_(table) {}
 
     // A parent's constraint proves nothing of a child. It can be NO INHERIT, a child may drop a NOT NULL
     // before version 18, and nothing enforces it on a foreign table.
@@ -230,7 +230,7 @@ private:
 }  // namespace
 
 TableFacts read_facts(Oid table, List* descendants) {
-    return Reader{table}.read(descendants);
+    return TableReader{table}.read(descendants);
 }
 
 List* domain_checks(PlannerInfo* root, const Var* column) {

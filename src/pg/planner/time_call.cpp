@@ -1,5 +1,6 @@
 #include "pg/planner/time_call.hpp"
 
+#include "pg/boundary/catalog.hpp"
 #include "pg/planner/key_order.hpp"
 #include "pg/planner/table_facts.hpp"
 
@@ -139,6 +140,13 @@ Oid function_in(Oid schema, const char* name, std::initializer_list<Oid> argumen
         PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
         PointerGetDatum(buildoidvector(arguments.begin(), static_cast<int>(arguments.size()))),
         ObjectIdGetDatum(schema));
+}
+
+Oid InternalFunction::find() {
+    if (known == InvalidOid || !SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(known))) {
+        known = internal_function(name);
+    }
+    return known;
 }
 
 bool may_call(PlannerInfo* root, Oid function) {

@@ -31,6 +31,15 @@ std::optional<TimeCall> as_time_call(PlannerInfo* root, Index source, Node* expr
 // The function with exactly this signature, or InvalidOid. No search_path or implicit cast has a say.
 Oid function_in(Oid schema, const char* name, std::initializer_list<Oid> arguments);
 
+// One of the extension's functions in idgen_internal. Looking one up scans the catalog, so it is remembered.
+struct InternalFunction {
+    const char* name;
+    Oid known = InvalidOid;
+
+    // InvalidOid if the catalog lacks it.
+    Oid find();
+};
+
 // Whether the function exists and the current role may call it. A cached plan is made again if that changes.
 bool may_call(PlannerInfo* root, Oid function);
 

@@ -1,6 +1,6 @@
 #include "pg/planner/time_checks.hpp"
 
-#include "pg/boundary/catalog.hpp"
+#include "pg/planner/statement.hpp"
 #include "pg/planner/time_call.hpp"
 #include "pg/planner/time_uses.hpp"
 #include "pg/settings/settings.hpp"
@@ -131,7 +131,8 @@ Timeless timeless(const TimeUse& use, const Encoding& held) {
             compare(number, BTLessStrategyNumber, constant(INT8OID, Int64GetDatum(kSerialLimit)));
         Node* is_large =
             compare(number, BTGreaterStrategyNumber, constant(INT8OID, Int64GetDatum(held.layout->max_id())));
-        return {node(make_orclause(list_of(is_small, is_large))), beyond_serials};
+        const bool has_room_above = held.layout->max_id() < PG_INT64_MAX;
+        return {has_room_above ? node(make_orclause(list_of(is_small, is_large))) : is_small, beyond_serials};
     }
     // Where the format's own function reads the key, it gives NULL or raises an error by itself.
     const Oid stored = getBaseType(exprType(uncast(use.key)));
@@ -212,9 +213,12 @@ void check_output(PlannerInfo* root, Index source) {
 List* check_conditions(PlannerInfo* root, Index source, List* conditions, bool may_use_output) {
     List* checks = NIL;
     Defaults defaults;
-    std::optional<Oid> function;
+    static InternalFunction refusal{"refuse_timeless_key"};
     for (Node* condition : items(settings.check_time_filters ? conditions : NIL)) {
         const List* uses = is_row_check(condition) ? NIL : filtering_uses(root, source, condition);
+        if (changes_rows(root)) {
+            Statement::of(root)->filters = list_concat(Statement::of(root)->filters, uses);
+        }
         List* tested = NIL;
         for (const TimeUse* use : items<TimeUse>(uses)) {
             const Encoding held = defaults.check(*use, true);
@@ -223,15 +227,15 @@ List* check_conditions(PlannerInfo* root, Index source, List* conditions, bool m
                 continue;
             }
             tested = lappend(tested, test.condition);
-            function = function ? function : internal_function("refuse_timeless_key");
-            if (*function == InvalidOid) {
+            const Oid function = refusal.find();
+            if (function == InvalidOid) {
                 continue;
             }
             const Bitmapset* sources = pull_varnos(root, condition);
             if (may_use_output && static_cast<int>(source) == root->parse->resultRelation &&
                 bms_membership(sources) == BMS_SINGLETON) {
                 const auto place = static_cast<AttrNumber>(list_length(root->processed_tlist) + 1);
-                Node* check = row_check(*function, *use, test, blame(condition, uses));
+                Node* check = row_check(function, *use, test, blame(condition, uses));
                 root->processed_tlist = lappend(
                     root->processed_tlist, makeTargetEntry(expr(check), place, pstrdup("time_check"), true));
                 continue;
@@ -242,7 +246,7 @@ List* check_conditions(PlannerInfo* root, Index source, List* conditions, bool m
                        bms_is_subset(pull_varnos(root, other), sources);
             });
             checks = lappend(
-                checks, row_check(*function, *use, test, list_concat(blame(condition, uses), copy(others))));
+                checks, row_check(function, *use, test, list_concat(blame(condition, uses), copy(others))));
         }
     }
     return checks;

@@ -82,6 +82,27 @@ bool is_union_branch(const PlannerInfo* root, const RelOptInfo* rel) {
     return link != nullptr && link->parent_reloid == InvalidOid;
 }
 
+// Whether the query does more with a time of the table than to return it.
+bool uses_time_of(PlannerInfo* root, Index source, const RangeTblEntry* table) {
+    const auto is_time = [&](Node* part) {
+        if (!IsA(part, Var)) {
+            return IsA(part, FuncExpr) && castNode(FuncExpr, part)->funcid == kUuidExtractTimestamp;
+        }
+        const Var* column = castNode(Var, part);
+        return static_cast<Index>(column->varno) == source && is_time_type(column->vartype) &&
+               get_tle_by_resno(own_facts_of(table->relid).time_columns, column->varattno) != nullptr;
+    };
+    bool is_used = any_node(node(table->securityQuals), is_time) ||
+                   any_of<TargetEntry>(root->processed_tlist, [&](const TargetEntry* output) {
+                       return (output->ressortgroupref != 0 || !IsA(output->expr, Var)) &&
+                              any_node(node(output->expr), is_time);
+                   });
+    const auto look = [&](Node* clause) { is_used = is_used || any_node(clause, is_time); };
+    for_each_clause(root->parse->jointree, look);
+    for_each_merge_condition(root->parse, look);
+    return is_used;
+}
+
 // Runs for each table, once the planner has read its indexes and statistics.
 void on_table(PlannerInfo* root, RelOptInfo* rel) {
     // Commands such as CLUSTER come here without a join tree, and partitions inherit their conditions.
@@ -89,11 +110,17 @@ void on_table(PlannerInfo* root, RelOptInfo* rel) {
     if (root->parse->jointree == nullptr || !(is_listed || is_union_branch(root, rel))) {
         return;
     }
-    if (Statement::of(root) == nullptr) {
-        if (!may_tell_of_time(planner_rt_fetch(rel->relid, root)->relid)) {
+    Statement* statement = Statement::of(root);
+    if (statement == nullptr || !statement->uses_time) {
+        const RangeTblEntry* table = planner_rt_fetch(rel->relid, root);
+        if (!may_tell_of_time(table->relid)) {
             return;
         }
-        Statement::open(root->planner_cxt);
+        statement = &Statement::open(root->planner_cxt);
+        statement->uses_time = !is_listed || uses_time_of(root, rel->relid, table);
+        if (!statement->uses_time) {
+            return;
+        }
     }
     if (!is_listed) {
         mark_for_branch(root, rel);
@@ -151,7 +178,7 @@ void on_simplify(PlannerInfo* root, const FuncExpr* call) {
         root->planner_cxt == nullptr) {
         return;
     }
-    Statement::open(root->planner_cxt);
+    Statement::open(root->planner_cxt).uses_time = true;
     const Var* key = call->args != NIL ? as_column(item(call->args, 0)) : nullptr;
     if (key == nullptr) {
         return;

@@ -150,7 +150,7 @@ public:
             may_be_ours && is_own(uncast(Call{call}[0])) ? as_reading(call) : std::nullopt;
         if (encoding) {
             add(scope_of(root_), Call{call}[0],
-                {call, *encoding, false, Call{call}[0], nullptr, InvalidOid, 0});
+                {root_, call, *encoding, false, Call{call}[0], nullptr, InvalidOid, 0});
         }
         return encoding.has_value();
     }
@@ -172,7 +172,7 @@ public:
             const std::string_view name =
                 encoding && rows == nullptr ? get_opname(castNode(OpExpr, condition)->opno) : "";
             if (encoding && name != "=" && name != "<>") {
-                add(scope_of(root_), key, {condition, *encoding, true, key, nullptr, InvalidOid, 0});
+                add(scope_of(root_), key, {root_, condition, *encoding, true, key, nullptr, InvalidOid, 0});
                 return true;
             }
         }
@@ -256,7 +256,7 @@ private:
             });
             last = needs_row ? nullptr : eval_const_expressions(nullptr, last);
         }
-        add(scope, key, {column, *encoding, false, nullptr, last, InvalidOid, 0});
+        add(scope, key, {root_, column, *encoding, false, nullptr, last, InvalidOid, 0});
     }
 
     // A boundary that is turned into a time, or compared with another, no longer makes the value an ID.
@@ -277,12 +277,36 @@ private:
                 look(inner, IsA(origin, Var) ? nullptr : IsA(origin, Const) ? origin : simplified(origin));
             });
         } else if (const PlannerInfo* subquery = subquery_of(value)) {
-            look(scope_of(subquery), node(linitial_node(TargetEntry, subquery->parse->targetList)->expr));
+            Node* output = node(linitial_node(TargetEntry, subquery->parse->targetList)->expr);
+            found = filtered_key(subquery, output);
+            look(scope_of(subquery), output);
         } else if (Call{value}.function != F_INT8MI || !IsA(bare(Call{value}[0]), Var)) {
             for (Node* argument : items(operands_of(value))) {
                 look(scope, argument);
             }
         }
+        return found;
+    }
+
+    // `(SELECT max(id) FROM t WHERE created_at < $1)` is a boundary too.
+    std::optional<Encoding> filtered_key(const PlannerInfo* subquery, Node* output) const {
+        if (IsA(output, Aggref) && list_length(castNode(Aggref, output)->args) == 1) {
+            const Aggref* aggregate = castNode(Aggref, output);
+            const std::string_view name = get_func_name(aggregate->aggfnoid);
+            output = name == "min" || name == "max" ? node(linitial_node(TargetEntry, aggregate->args)->expr)
+                                                    : output;
+        }
+        std::optional<Encoding> found;
+        for_each_origin(scope_of(subquery), output, [&](const List* scope, Node* origin) {
+            for (const TimeUse* use :
+                 items<TimeUse>(IsA(origin, Var) ? Statement::of(root_)->filters : NIL)) {
+                const Var* column = castNode(Var, origin);
+                if (use->level == subquery && use->table == entry_of(scope, column)->relid &&
+                    use->column == column->varattno) {
+                    found = use->encoding;
+                }
+            }
+        });
         return found;
     }
 

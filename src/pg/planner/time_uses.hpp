@@ -10,6 +10,7 @@ namespace idgen::pg {
 inline constexpr std::int64_t kSerialLimit = std::int64_t{1} << 40;
 
 struct TimeUse {
+    const PlannerInfo* level;
     Node* expression;  // the time, or the comparison of the key with a boundary
     Encoding encoding;
     bool is_boundary;

@@ -36,6 +36,10 @@ Treatment for_table(PlannerInfo* root, const RangeTblEntry* table, const TimeFil
     // The children of a plain table may be told apart by constraints on the key.
     const bool key_skips_tables = has(facts.partition_keys, node(filter.call.key)) ||
                                   (facts.descendants != NIL && table->relkind != RELKIND_PARTITIONED_TABLE);
+    // As a join clause, a range would have to wait for the table's policies, and so could use no index.
+    if (is_join && is_column && table->securityQuals != NIL) {
+        return Treatment::defer;
+    }
     if (!is_indexed && !is_partition_key && !is_restricted) {
         return Treatment::replace;
     }
