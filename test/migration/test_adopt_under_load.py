@@ -104,7 +104,8 @@ def test_a_rewrite_fails_no_transaction(shared_server, database, connection):
 def test_the_online_script_fails_no_transaction_and_rewrites_nothing(shared_server, database, connection):
     connection.execute(SCHEMA)
     connection.execute(
-        "CREATE TRIGGER quiet BEFORE UPDATE ON children FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
+        "CREATE TRIGGER quiet BEFORE UPDATE ON children FOR EACH ROW "
+        "EXECUTE FUNCTION suppress_redundant_updates_trigger()"
     )
     files = "SELECT ARRAY[pg_relation_filenode('parents'), pg_relation_filenode('children')]"
     before = value(connection, files)
