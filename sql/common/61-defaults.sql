@@ -23,15 +23,11 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.column_type(regclass, name) IS 'a column''s type under any domains, or an error';
 
--- Listing the generators takes far longer than ruling out a function by its name.
 CREATE FUNCTION idgen_internal.generator_format(function_id regprocedure) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $function$
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_proc p, idgen_internal.format_traits(NULL) t
-                   WHERE p.oid = function_id AND p.proname <> 'nextval' AND strpos(t.generators, p.proname || '(') > 0) THEN
-        RETURN NULL;
-    END IF;
-    RETURN (SELECT min(g.format) FROM idgen_internal.generators() g WHERE g.function_id = generator_format.function_id);
+    RETURN (SELECT min(g.format) FROM pg_proc p, idgen_internal.generators(p.proname) g
+            WHERE p.oid = generator_format.function_id AND p.proname <> 'nextval' AND g.function_id = p.oid);
 END $function$;
 COMMENT ON FUNCTION idgen_internal.generator_format(regprocedure) IS 'the format that a generator makes; NULL for other functions';
 

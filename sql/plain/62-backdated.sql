@@ -15,26 +15,21 @@ BEGIN
     RETURN EXISTS (SELECT FROM idgen_internal.backdated_ids WHERE id = wanted);
 END $function$;
 
--- A restore into a database in use, or a subscription, may bring IDs that are recorded here already.
+-- A restore into a database in use, or a subscription, may bring IDs that are recorded here already. The trigger tells
+-- claim(), which needs the error, by its lock_timeout.
 CREATE FUNCTION idgen_internal.skip_recorded_id() RETURNS trigger LANGUAGE plpgsql AS $function$
 BEGIN
     RETURN CASE WHEN NOT idgen_internal.is_recorded(NEW.id) THEN NEW END;
 END $function$;
 CREATE TRIGGER skip_recorded_id BEFORE INSERT ON idgen_internal.backdated_ids
-    FOR EACH ROW EXECUTE FUNCTION idgen_internal.skip_recorded_id();
+    FOR EACH ROW WHEN (current_setting('lock_timeout') <> '1ms') EXECUTE FUNCTION idgen_internal.skip_recorded_id();
 ALTER TABLE idgen_internal.backdated_ids ENABLE ALWAYS TRIGGER skip_recorded_id;
 
 -- Records all of the IDs, or none.
 CREATE FUNCTION idgen_internal.claim(ids bigint[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '1ms' AS $function$
-DECLARE
-    inserted bigint;
 BEGIN
     INSERT INTO idgen_internal.backdated_ids SELECT unnest(ids);
-    GET DIAGNOSTICS inserted := ROW_COUNT;
-    IF inserted < cardinality(ids) THEN
-        RAISE unique_violation;
-    END IF;
     -- A commit that a crash undid would free an ID that its client has seen.
     IF current_setting('synchronous_commit') = 'off' THEN
         SET LOCAL synchronous_commit = local;
