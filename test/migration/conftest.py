@@ -41,7 +41,8 @@ def edition(request):
 @pytest.fixture
 def database(shared_server, edition):
     name = f"test_{next(database_numbers)}"
-    shared_server.query(f"CREATE DATABASE {name} TEMPLATE {edition} OWNER {OWNER}")
+    quicker = "" if os.environ["PG_VERSION"] == "14" else "STRATEGY FILE_COPY"
+    shared_server.query(f"CREATE DATABASE {name} TEMPLATE {edition} OWNER {OWNER} {quicker}")
     yield name
     shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
 
