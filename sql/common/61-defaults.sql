@@ -102,7 +102,8 @@ COMMENT ON FUNCTION idgen_internal.outermost_call(text, text) IS
 CREATE FUNCTION idgen_internal.default_generator(relation regclass, column_name name,
     OUT kind text, OUT format text, OUT shard bigint, OUT shard_count bigint, OUT prefix text, OUT unknown text[],
     OUT function_id regprocedure, OUT arguments text[], OUT expression text)
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $function$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
+SET enable_seqscan = off SET jit = off AS $function$
 DECLARE
     tree text;
     deparsed text;

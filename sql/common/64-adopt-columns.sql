@@ -31,8 +31,9 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_internal.adopt_columns(regclass, name) IS 'the columns that hold a key''s values';
 
+-- Joins with this must not count on few rows, or they take quadratic time for a whole schema.
 CREATE FUNCTION idgen_internal.narrow_columns(keys idgen_internal.table_column[]) RETURNS SETOF pg_attribute
-    LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $function$
     SELECT * FROM pg_attribute WHERE (attrelid, attnum) IN (
         SELECT c.member, c.number FROM unnest(keys) k, idgen_internal.adopt_columns(k.relation, k.column_name) c

@@ -1,4 +1,6 @@
 -- idgen_adopt: the views and other objects that must go while a column changes its type, and how they come back.
+--
+-- These look objects up one by one. While a catalog seems small, the planner would read all of it for each.
 
 -- PostgreSQL rebuilds a table's indexes, constraints and statistics itself, and refuses for all else. An object comes
 -- after all that it depends on in the order of `depth`. `definition` is NULL if we cannot create it again, and empty if it
@@ -6,7 +8,7 @@
 CREATE FUNCTION idgen_internal.dependents(keys idgen_internal.table_column[])
     RETURNS TABLE (classid oid, objid oid, depth integer, title text, needs text, relation regclass, owner oid,
                    removal text, definition text)
-    LANGUAGE sql STABLE ROWS 10
+    LANGUAGE sql STABLE SET enable_seqscan = off
     SET search_path = pg_catalog, pg_temp SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET extra_float_digits = 3
 AS $function$
     WITH RECURSIVE found(classid, objid, objsubid, depth, is_part, needs) AS (
@@ -96,7 +98,7 @@ COMMENT ON FUNCTION idgen_internal.grant_statements(aclitem[], oid, text, text) 
 
 -- What an object has besides its definition. A relation's includes its columns, unless `number` picks one of them.
 CREATE FUNCTION idgen_internal.property_statements(class oid, object oid, number integer DEFAULT 0) RETURNS SETOF text
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
 AS $function$
     WITH owned(name, owner, acl, kind) AS (
         SELECT 'TABLE ' || oid::regclass, relowner, relacl, 'r'::"char"

@@ -21,8 +21,8 @@ AS $function$
     SELECT format('%s comes from type %s', n.title, n.reloftype::regtype) FROM narrow n WHERE n.reloftype <> 0
     UNION
     SELECT format('%s stores rows of table %s', pg_describe_object(c.tableoid, c.oid, a.attnum), n.member)
-    FROM narrow n JOIN pg_type t ON t.oid = n.reltype
-    JOIN pg_attribute a ON a.atttypid IN (t.oid, t.typarray)
+    FROM narrow n JOIN pg_type t ON n.reltype = t.oid CROSS JOIN unnest(ARRAY[t.oid, t.typarray]) row_type
+    JOIN pg_attribute a ON a.atttypid = row_type
     JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p', 'm')
     UNION
     SELECT format('%s is a foreign table', c.oid::regclass)
@@ -65,7 +65,7 @@ COMMENT ON FUNCTION idgen_internal.adopt_has_partition(regclass, name, bigint) I
 -- What would make an insert fail that works today. Of the expressions, it can try those that read only the key.
 CREATE FUNCTION idgen_internal.adopt_rejections(relation regclass, id_column name, generator regprocedure, id bigint)
     RETURNS SETOF text
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
 AS $function$
 DECLARE
     test record;

@@ -24,7 +24,7 @@ COMMENT ON FUNCTION idgen_internal.twinned_tables(idgen_internal.table_column[])
 
 -- The constraints, indexes and statistics that go when the narrow columns are dropped.
 CREATE FUNCTION idgen_internal.column_parts(keys idgen_internal.table_column[]) RETURNS TABLE (classid oid, objid oid)
-LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $function$
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $function$
     WITH part AS (
         SELECT d.classid, d.objid FROM idgen_internal.narrow_columns(keys) a
         JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)

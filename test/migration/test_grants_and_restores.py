@@ -79,14 +79,16 @@ def test_other_writes_are_refused(admin, tables, app, edition):
 
 
 def test_only_the_owner_reads_the_record_and_another_role_dumps_by_grant(
-    shared_server, database, admin, connection, tables
+    shared_server, database, admin, connection, edition, tables
 ):
     reader = f"reader_{database}"
     admin.execute(f"CREATE ROLE {reader} LOGIN; GRANT SELECT ON t TO {reader}")
     with pytest.raises(errors.InsufficientPrivilege):
         shared_server.query(f"TABLE {tables[0]}", database=database, user=reader)
     assert value(connection, f"SELECT count(*) FROM {tables[0]}") == 5
-    admin.execute(f"GRANT SELECT ON {tables[0]} TO {reader}")
+    admin.execute(
+        f"GRANT SELECT ON {'ALL TABLES IN SCHEMA idgen_internal' if edition == 'plain' else tables[0]} TO {reader}"
+    )
     assert shared_server.run_client("pg_dump", database=database, user=reader).count(str(value(admin, "TABLE t"))) == 2
 
 
