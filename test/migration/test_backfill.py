@@ -90,7 +90,9 @@ def test_it_commits_batches_skips_locked_rows_and_resumes(shared_server, databas
         INSERT INTO t SELECT generate_series(1, 1000), {START}""")
 
     def blocked():
-        return shared_server.value("SELECT pg_blocking_pids(%s)", [connection.info.backend_pid])
+        """The first batch waits too, but only for a millisecond."""
+        waited = "SELECT bool_or(clock_timestamp() > waitstart + '200 ms') FROM pg_locks WHERE pid = %s"
+        return shared_server.value(waited, [connection.info.backend_pid])
 
     with ThreadPoolExecutor() as pool, shared_server.connect(database, autocommit=False) as writer:
         writer.execute("UPDATE t SET at = at + interval '0' WHERE n <= 10")
