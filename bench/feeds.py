@@ -18,17 +18,21 @@ KEYS = {"Snowflake": SNOWFLAKE, "UUID": "uuid DEFAULT uuid_v7()", "`bigserial`":
 WAYS = {
     "no feed": "SELECT",
     "feed": "SELECT idgen_create_feed('events')",
-    "`xid8`": "ALTER TABLE events ADD xact xid8 NOT NULL DEFAULT pg_current_xact_id(); CREATE INDEX ON events (xact, id)",
+    "`xid8`": """ALTER TABLE events ADD xact xid8 NOT NULL DEFAULT pg_current_xact_id();
+                 CREATE INDEX ON events (xact, id)""",
 }
 ADVANCE = "SELECT idgen_advance_horizon('events')"
 POLLS = {
     "feed": "SELECT FROM events WHERE id > 0 AND id < idgen_horizon_bigint('events') ORDER BY id LIMIT 1000",
-    "`xid8`": "SELECT FROM events WHERE (xact, id) > ('0', 0) AND xact < pg_snapshot_xmin(pg_current_snapshot()) ORDER BY xact, id LIMIT 1000",
+    "`xid8`": """SELECT FROM events WHERE (xact, id) > ('0', 0) AND xact < pg_snapshot_xmin(pg_current_snapshot())
+                 ORDER BY xact, id LIMIT 1000""",
 }
 
 
 def new_table(connection: Connection, key: str, way: str) -> None:
-    connection.execute(f"DROP TABLE IF EXISTS events; CREATE TABLE events (id {key} PRIMARY KEY, amount int); {WAYS[way]}")
+    connection.execute(
+        f"DROP TABLE IF EXISTS events; CREATE TABLE events (id {key} PRIMARY KEY, amount int); {WAYS[way]}"
+    )
 
 
 def bulk_rate(connection: Connection, key: str, way: str, rows: int) -> float:
@@ -39,7 +43,9 @@ def bulk_rate(connection: Connection, key: str, way: str, rows: int) -> float:
 def single_rate(server: Server, connection: Connection, key: str, way: str, rows: int) -> float:
     new_table(connection, key, way)
     script = "INSERT INTO events (amount) VALUES (1)"
-    output = server.run_client("pgbench", "-n", "-M", "prepared", "-f", "-", "-t", rows, input=script, database=connection.info.dbname)
+    output = server.run_client(
+        "pgbench", "-n", "-M", "prepared", "-f", "-", "-t", rows, input=script, database=connection.info.dbname
+    )
     return float(output.split("tps = ")[1].split()[0])
 
 
@@ -79,7 +85,9 @@ def run(bench: Bench) -> Iterator[Row]:
     # Commits do not wait for the disk, which would hide the cost of a feed.
     with bench.server({"synchronous_commit": "off"}) as server:
         server.install("extension").query("CREATE DATABASE plain")
-        server.query(subprocess.check_output([Path(os.environ["ROOT"], "sql/plain/build"), "-"], text=True), database="plain")
+        server.query(
+            subprocess.check_output([Path(os.environ["ROOT"], "sql/plain/build"), "-"], text=True), database="plain"
+        )
         for edition, target in TARGETS.items():
             with server.connect(edition) as connection:
                 for name, key in KEYS.items():
@@ -89,10 +97,27 @@ def run(bench: Bench) -> Iterator[Row]:
                     for kind, contenders in {"single rows": single, "bulk": bulk}.items():
                         rates = bench.alternate(contenders, rounds=5)
                         for peer in (way for way in ways if way != "feed"):
-                            yield Row(f"{edition}, {kind}, {name}", "rows per s", rates["feed"], peer, rates[peer],
-                                      higher_is_better=True, target=target if peer == "no feed" else None)
-                polls = bench.alternate({way: partial(poll_us, connection, way, bench.size(300)) for way in POLLS}, rounds=3)
+                            yield Row(
+                                f"{edition}, {kind}, {name}",
+                                "rows per s",
+                                rates["feed"],
+                                peer,
+                                rates[peer],
+                                higher_is_better=True,
+                                target=target if peer == "no feed" else None,
+                            )
+                polls = bench.alternate(
+                    {way: partial(poll_us, connection, way, bench.size(300)) for way in POLLS}, rounds=3
+                )
                 yield Row(f"{edition}, an idle poll", "µs", polls["feed"], "`xid8`", polls["`xid8`"])
-                delays = bench.alternate({way: partial(delay_ms, server, connection, way, 1) for way in POLLS}, rounds=3)
-                yield Row(f"{edition}, delay beside an unrelated transaction of 1 s", "ms", delays["feed"], "`xid8`", delays["`xid8`"])
+                delays = bench.alternate(
+                    {way: partial(delay_ms, server, connection, way, 1) for way in POLLS}, rounds=3
+                )
+                yield Row(
+                    f"{edition}, delay beside an unrelated transaction of 1 s",
+                    "ms",
+                    delays["feed"],
+                    "`xid8`",
+                    delays["`xid8`"],
+                )
                 yield Row(f"{edition}, WAL of 100 idle advances", "bytes", [idle_wal_bytes(connection)])

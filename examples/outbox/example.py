@@ -37,7 +37,9 @@ def relay(connection: psycopg.Connection[Any], send: Callable[[object], None]) -
         # The lock lets several copies of the relay take turns.
         ((last_id,),) = connection.execute("SELECT last_id FROM relays WHERE name = 'mail' FOR UPDATE")
         rows = connection.execute(
-            "SELECT id, message FROM outbox WHERE id > %s AND id < idgen_horizon_bigint('outbox') ORDER BY id LIMIT 1000", [last_id]
+            """SELECT id, message FROM outbox WHERE id > %s AND id < idgen_horizon_bigint('outbox')
+               ORDER BY id LIMIT 1000""",
+            [last_id],
         ).fetchall()
         for _, message in rows:
             send(message)
@@ -57,7 +59,9 @@ def run(new_server: Callable[[], Server]) -> tuple[Server, list[object]]:
         writers = [pool.submit(place_orders, server) for _ in range(WRITERS)]
         while True:
             finished = all(writer.done() for writer in writers)
-            naive += [row[0] for row in connection.execute("SELECT id FROM outbox WHERE id > %s ORDER BY id", [naive[-1]])]
+            naive += [
+                row[0] for row in connection.execute("SELECT id FROM outbox WHERE id > %s ORDER BY id", [naive[-1]])
+            ]
             if relay(connection, sent.append) == 0 and finished:
                 break
             time.sleep(0.01)

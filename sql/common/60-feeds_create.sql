@@ -33,6 +33,32 @@ BEGIN
 END $function$;
 COMMENT ON FUNCTION idgen_drop_feed(regclass) IS 'removes a table''s feed, if it has one';
 
+-- The condition of the row trigger. In the plain edition a call for each row would slow a bulk insert by half, so the window
+-- is tested in place first.
+CREATE FUNCTION idgen_internal.doubt_sql(setting text, key_column name, r idgen_internal.feed_recipe, serial regclass) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $function$
+DECLARE
+    bound CONSTANT text := $$nullif(current_setting(%L, true), '')::%s$$;
+    key text := format('NEW.%I', key_column);
+    key_type text;
+    inside text;
+    call text;
+BEGIN
+    IF r.generator = 'serial' THEN
+        RETURN format('idgen_internal.feed_doubts_serial(%L, %s, %L)', setting, key, serial);
+    ELSIF r.form IS NULL THEN
+        inside := format('(int8larger(%s, ''0'') - %s) >> %s = ''0''', key, format(bound, setting, 'bigint'), round(log(2, r.leeway)));
+        call := format('idgen_internal.feed_doubts(%L, %s, %L)', setting, key, r.leeway);
+    ELSE
+        key_type := (idgen_internal.feed_sql(r)).key_type;
+        key := format('(%s::%s)', key, key_type);
+        inside := format('%s >= %s AND %1$s < %3$s', key, format(bound, setting, key_type), format(bound, setting || '_end', key_type));
+        call := format('idgen_internal.feed_doubts_wide(%L, %s, %L)', setting, key, r);
+    END IF;
+    RETURN CASE WHEN @extschema@.idgen_version() LIKE '% sql' THEN format('(%s) IS NOT TRUE AND %s', inside, call) ELSE call END;
+END $function$;
+COMMENT ON FUNCTION idgen_internal.doubt_sql(text, name, idgen_internal.feed_recipe, regclass) IS 'SQL for whether a new row is doubted';
+
 CREATE FUNCTION idgen_internal.create_feed_objects(relation regclass, key_column name, r idgen_internal.feed_recipe) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
@@ -75,10 +101,7 @@ BEGIN
         SELECT * FROM (VALUES
             ('statement', 'BEFORE INSERT', NULL, format('feed_statement(%L, %L, %L, %L)', setting, token, short_way,
                                                         coalesce(r.layout, r.arguments[1], c.relname)), true),
-            ('row', 'AFTER INSERT', CASE
-                WHEN r.generator = 'serial' THEN format('idgen_internal.feed_doubts_serial(%L, NEW.%I, %L)', setting, key_column, serial)
-                WHEN r.form IS NULL THEN format('idgen_internal.feed_doubts(%L, NEW.%I, %L)', setting, key_column, r.leeway)
-                ELSE format('idgen_internal.feed_doubts_wide(%L, NEW.%I::%s, %L)', setting, key_column, (idgen_internal.feed_sql(r)).key_type, r) END,
+            ('row', 'AFTER INSERT', idgen_internal.doubt_sql(setting, key_column, r, serial),
              format('feed_row(%L, %L)', token, r), true),
             ('update', 'AFTER UPDATE', changes, 'feed_row()', true),
             ('move', format('BEFORE UPDATE OF %I', key_column), changes, 'feed_row()', c.relkind = 'p'),

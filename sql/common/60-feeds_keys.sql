@@ -55,7 +55,7 @@ BEGIN
     r.layout := f.layout;
     r.tick := @extschema@.snowflake_from_timestamp(f.first_instant + f.tick_ms * interval '1 ms', f.layout)
               - @extschema@.snowflake_from_timestamp(f.first_instant, f.layout);
-    r.leeway := r.tick * greatest(100 / f.tick_ms, 1);
+    r.leeway := r.tick * CASE f.tick_ms WHEN 1 THEN 128 ELSE 8 END;  -- a power of two, for doubt_sql()
     r.arguments := array_remove(ARRAY[g.shard, g.shard_count], NULL);
     IF r.generator = 'instagram_id' THEN
         r.shift := extract(epoch FROM @extschema@.instagram_timestamp(0) - f.first_instant) * 1000 * r.tick;

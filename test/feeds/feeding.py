@@ -71,7 +71,9 @@ def advance(connection, table="events"):
 
 def next_key(connection):
     """A key that is drawn as the column's default would draw it."""
-    defaults = column(connection, "SELECT pg_get_expr(adbin, 0) FROM pg_attrdef WHERE (adrelid, adnum) = ('events'::regclass, 1)")
+    defaults = column(
+        connection, "SELECT pg_get_expr(adbin, 0) FROM pg_attrdef WHERE (adrelid, adnum) = ('events'::regclass, 1)"
+    )
     default = defaults[0] if defaults else "nextval('events_id_seq')"
     return value(connection, f"SELECT ({default})::text")
 
@@ -81,12 +83,23 @@ class Reader:
 
     def __init__(self, connection, table="events", naive=False):
         self.connection, self.table, self.naive = connection, table, naive
-        self.type = value(connection, "SELECT atttypid::regtype::text FROM pg_attribute WHERE (attrelid, attname) = (%s::regclass, 'id')", table)
+        self.type = value(
+            connection,
+            "SELECT atttypid::regtype::text FROM pg_attribute WHERE (attrelid, attname) = (%s::regclass, 'id')",
+            table,
+        )
         self.last, self.notes = None, []
 
     def poll(self):
-        horizon = f"idgen_horizon_{self.type}(%(table)s)" if self.type in ("bigint", "uuid") else f"idgen_horizon_text(%(table)s)::{self.type}"
-        conditions = ["true" if self.last is None else f"id > %(last)s::{self.type}", "true" if self.naive else f"id < {horizon}"]
+        horizon = (
+            f"idgen_horizon_{self.type}(%(table)s)"
+            if self.type in ("bigint", "uuid")
+            else f"idgen_horizon_text(%(table)s)::{self.type}"
+        )
+        conditions = [
+            "true" if self.last is None else f"id > %(last)s::{self.type}",
+            "true" if self.naive else f"id < {horizon}",
+        ]
         query = f"SELECT e.id::text, note FROM {self.table} e WHERE {' AND '.join(conditions)} ORDER BY e.id"
         rows = self.connection.execute(query, {"table": self.table, "last": self.last}).fetchall()
         if rows:

@@ -1,7 +1,20 @@
 """What happens to a feed when its table changes."""
 
 import pytest
-from feeding import KEYS, SERIAL, Reader, advance, assert_broken, column, findings, insert, make_feed, next_key, notices_of, value
+from feeding import (
+    KEYS,
+    SERIAL,
+    Reader,
+    advance,
+    assert_broken,
+    column,
+    findings,
+    insert,
+    make_feed,
+    next_key,
+    notices_of,
+    value,
+)
 from psycopg import errors
 
 OBJECTS = """SELECT (SELECT count(*) FROM pg_class), (SELECT count(*) FROM pg_proc), (SELECT count(*) FROM pg_trigger),
@@ -37,7 +50,14 @@ def test_creating_and_dropping_can_be_repeated_and_leave_nothing(owner, connecti
     assert (connection.execute(OBJECTS).fetchall(), warnings) == (with_feed, [])
     assert value(owner, "SELECT pg_get_serial_sequence('events', 'id')") == "public.events_id_seq"
     owner.execute("SELECT idgen_drop_feed('events'), idgen_drop_feed('events'); INSERT INTO events VALUES (-1)")
-    assert column(owner, "SELECT tgname FROM pg_trigger WHERE tgname ~ 'feed' UNION SELECT relname FROM pg_class WHERE relname ~ 'fence'") == []
+    assert (
+        column(
+            owner,
+            """SELECT tgname FROM pg_trigger WHERE tgname ~ 'feed'
+               UNION SELECT relname FROM pg_class WHERE relname ~ 'fence'""",
+        )
+        == []
+    )
     owner.execute("SELECT idgen_create_feed('events', 'id'); DROP TABLE events")
     assert (findings(connection), column(connection, "SELECT id FROM idgen_internal.readable_advances")) == ([], [])
     connection.execute("SELECT idgen_internal.sweep_advances()")
@@ -66,7 +86,10 @@ def test_a_broken_feed_stays_so_until_its_owner_acts(owner, connect):
             Reader(reader).poll()
         warnings = notices_of(owner)
         owner.execute("SELECT idgen_create_feed('events')")
-        assert (Reader(reader).read()[-1], warnings) == ("c", ["the feed of table public.events was broken, and starts anew"])
+        assert (Reader(reader).read()[-1], warnings) == (
+            "c",
+            ["the feed of table public.events was broken, and starts anew"],
+        )
         owner.execute("DROP TABLE events")
 
 
@@ -83,7 +106,9 @@ def test_a_restarted_sequence_that_passes_the_horizon_between_two_advances(owner
 def test_a_filled_table_is_attached(owner, connect, key):
     make_feed(owner, key, partitioned=True)
     reader = connect("reader")
-    owner.execute("CREATE TABLE filled (LIKE events INCLUDING DEFAULTS); INSERT INTO filled (kind, note) VALUES (2, 'early')")
+    owner.execute(
+        "CREATE TABLE filled (LIKE events INCLUDING DEFAULTS); INSERT INTO filled (kind, note) VALUES (2, 'early')"
+    )
     insert(owner, "a")
     advance(reader)
     owner.execute("ALTER TABLE events ATTACH PARTITION filled FOR VALUES IN (2)")
@@ -100,4 +125,7 @@ def test_keys_in_the_future_from_the_start_get_a_warning(owner):
     warnings = notices_of(owner)
     owner.execute("SELECT idgen_create_feed('events')")
     insert(owner, "a")
-    assert (Reader(owner).read(), warnings) == (["a"], ["table public.events has keys that lie ahead of their generator"])
+    assert (Reader(owner).read(), warnings) == (
+        ["a"],
+        ["table public.events has keys that lie ahead of their generator"],
+    )

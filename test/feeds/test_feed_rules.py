@@ -3,7 +3,20 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from feeding import KEYS, SERIAL, SNOWFLAKE, UUID, Reader, advance, column, insert, make_feed, next_key, notices_of, value
+from feeding import (
+    KEYS,
+    SERIAL,
+    SNOWFLAKE,
+    UUID,
+    Reader,
+    advance,
+    column,
+    insert,
+    make_feed,
+    next_key,
+    notices_of,
+    value,
+)
 from psycopg import errors
 from throwaway import wait_until
 
@@ -29,7 +42,12 @@ def test_every_rising_default_makes_a_feed(owner, edition):
     ]
     if edition == "extension":
         keys += [f"{name} DEFAULT {name}()" for name in ("timeid", "snowcrystal", "objectid")]
-        keys += ["bigint DEFAULT smalltimeid()", "bigint DEFAULT smalltimeid(1, 4)", "ulid DEFAULT uuid_v7()", "bytea DEFAULT ulid()::bytea"]
+        keys += [
+            "bigint DEFAULT smalltimeid()",
+            "bigint DEFAULT smalltimeid(1, 4)",
+            "ulid DEFAULT uuid_v7()",
+            "bytea DEFAULT ulid()::bytea",
+        ]
         keys += ["text DEFAULT ksuid()", "text DEFAULT xid_id()"]
     if owner.info.server_version >= 180000:
         keys.append("uuid DEFAULT uuidv7()")
@@ -83,13 +101,17 @@ def test_only_an_open_writer_of_the_table_holds_rows_back(owner, connect, key):
 def test_keys_from_elsewhere_are_refused(owner, key):
     make_feed(owner, key)
     insert(owner, "a")
-    future = {SNOWFLAKE: "snowflake_from_timestamp(now() + '1 hour')", UUID: "uuid_v7_at(now() + '1 hour')", SERIAL: "5000"}[key]
+    future = {
+        SNOWFLAKE: "snowflake_from_timestamp(now() + '1 hour')",
+        UUID: "uuid_v7_at(now() + '1 hour')",
+        SERIAL: "5000",
+    }[key]
     for statement in [
         f"INSERT INTO events (id) VALUES ('{next_key(owner)}')",
         f"INSERT INTO events (id) VALUES ({future})",
         f"INSERT INTO events (id) VALUES (DEFAULT), ({future}), (DEFAULT)",
         f"INSERT INTO events (id) VALUES (DEFAULT), ('{next_key(owner)}')",
-        f"INSERT INTO events (id) VALUES ({'gen_random_uuid()' if key == UUID else -2**63})",
+        f"INSERT INTO events (id) VALUES ({'gen_random_uuid()' if key == UUID else -(2**63)})",
         f"INSERT INTO events (id) VALUES ({'gen_random_uuid()' if key == UUID else 2**63 - 1}), (DEFAULT)",
         "UPDATE events SET id = DEFAULT",
     ]:
@@ -97,7 +119,10 @@ def test_keys_from_elsewhere_are_refused(owner, key):
             owner.execute(statement)
         assert "second column" in raised.value.diag.message_hint
     owner.execute("UPDATE events SET id = id, note = 'b'")
-    owner.execute("INSERT INTO events SELECT id, 0, 'c' FROM events ON CONFLICT (id) DO UPDATE SET note = events.note || excluded.note")
+    owner.execute(
+        """INSERT INTO events SELECT id, 0, 'c' FROM events
+           ON CONFLICT (id) DO UPDATE SET note = events.note || excluded.note"""
+    )
     assert Reader(owner).read() == ["bc"]
 
 
@@ -163,7 +188,8 @@ def test_inserts_straight_into_a_partition(owner, connect, key):
 
     # The fence passes a key between its draw and its check.
     owner.execute("""
-        CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
+        CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
         CREATE TRIGGER pause BEFORE INSERT ON events_0 FOR EACH ROW WHEN (NEW.note = 'paused') EXECUTE FUNCTION pause();
         SELECT pg_advisory_lock(1)""")
     with ThreadPoolExecutor() as pool:
@@ -198,7 +224,8 @@ def test_an_early_key_that_a_partition_takes_holds_the_horizon(owner, connect, k
     "making",
     [
         "CREATE TABLE events_2 PARTITION OF events FOR VALUES IN (2)",
-        "CREATE TABLE events_2 (LIKE events INCLUDING DEFAULTS); ALTER TABLE events ATTACH PARTITION events_2 FOR VALUES IN (2)",
+        """CREATE TABLE events_2 (LIKE events INCLUDING DEFAULTS);
+           ALTER TABLE events ATTACH PARTITION events_2 FOR VALUES IN (2)""",
     ],
     ids=["created", "attached"],
 )
@@ -253,7 +280,12 @@ def test_an_idle_advance_writes_nothing(owner, key):
 def test_the_poll_goes_through_the_primary_key(owner):
     make_feed(owner)
     owner.execute("INSERT INTO events (note) SELECT 'a' FROM generate_series(1, 20); ANALYZE events")
-    plan = "\n".join(column(owner, "EXPLAIN SELECT * FROM events WHERE id > 0 AND id < idgen_horizon_bigint('events') ORDER BY id LIMIT 1000"))
+    plan = "\n".join(
+        column(
+            owner,
+            "EXPLAIN SELECT * FROM events WHERE id > 0 AND id < idgen_horizon_bigint('events') ORDER BY id LIMIT 1000",
+        )
+    )
     assert "Index Cond: ((id > 0) AND (id < idgen_horizon_bigint" in plan
 
 
@@ -267,7 +299,10 @@ def test_a_role_that_may_not_read_the_table_learns_nothing(owner, connect):
     for role in ("stranger", "writer"):
         stranger = connect(role)
         for query in [
-            *(f"SELECT idgen_{name}('events')" for name in ("horizon_bigint", "horizon_text", "advance_horizon", "feed_column")),
+            *(
+                f"SELECT idgen_{name}('events')"
+                for name in ("horizon_bigint", "horizon_text", "advance_horizon", "feed_column")
+            ),
             *(f"SELECT * FROM {name}" for name in [*sequences, "idgen_internal.feed_advances"]),
         ]:
             with pytest.raises(errors.InsufficientPrivilege):
@@ -299,7 +334,10 @@ def test_calls_in_the_wrong_place_say_so(owner):
         ("SELECT idgen_create_feed('mine')", errors.WrongObjectType),
         ("SELECT idgen_create_feed('other_id_seq')", errors.WrongObjectType),
         ("SELECT idgen_create_feed(NULL)", errors.WrongObjectType),
-        ("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT idgen_advance_horizon('events')", errors.InvalidTransactionState),
+        (
+            "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT idgen_advance_horizon('events')",
+            errors.InvalidTransactionState,
+        ),
         ("BEGIN READ ONLY; SELECT idgen_advance_horizon('events')", errors.ReadOnlySqlTransaction),
     ]:
         with pytest.raises(error):
@@ -311,7 +349,9 @@ def test_calls_in_the_wrong_place_say_so(owner):
 def test_a_feed_leaves_currval_alone(owner):
     make_feed(owner, partitioned=True)
     for table in ("events", "events_0"):
-        assert value(owner, f"INSERT INTO {table} DEFAULT VALUES RETURNING id") == value(owner, "SELECT snowflake_currval()")
+        assert value(owner, f"INSERT INTO {table} DEFAULT VALUES RETURNING id") == value(
+            owner, "SELECT snowflake_currval()"
+        )
 
 
 def test_a_writer_without_rights_on_the_sequence_of_an_identity(owner, connect):
@@ -322,4 +362,11 @@ def test_a_writer_without_rights_on_the_sequence_of_an_identity(owner, connect):
     with pytest.raises(errors.CheckViolation):
         writer.execute("INSERT INTO events (id) VALUES (2501)")
     assert len(Reader(owner).read()) == 2500
-    assert column(owner, "SELECT has_sequence_privilege('stranger', oid, 'UPDATE, SELECT') FROM pg_class WHERE relname ~ '^idgen_(fence|floor)'") == [False] * 2
+    assert (
+        column(
+            owner,
+            """SELECT has_sequence_privilege('stranger', oid, 'UPDATE, SELECT')
+               FROM pg_class WHERE relname ~ '^idgen_(fence|floor)'""",
+        )
+        == [False] * 2
+    )

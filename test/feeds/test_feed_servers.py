@@ -3,7 +3,21 @@
 import time
 
 import pytest
-from feeding import SERIAL, SETTINGS, SNOWFLAKE, UUID, Reader, add_edition, advance, assert_broken, column, findings, insert, make_feed, value
+from feeding import (
+    SERIAL,
+    SETTINGS,
+    SNOWFLAKE,
+    UUID,
+    Reader,
+    add_edition,
+    advance,
+    assert_broken,
+    column,
+    findings,
+    insert,
+    make_feed,
+    value,
+)
 from psycopg import errors
 from throwaway import wait_until
 
@@ -113,7 +127,11 @@ def test_steps_of_the_clock_and_changes_of_node(server, edition):
             owner.execute("DROP TABLE events")
 
         make_feed(owner)
-        with server.connect("db", "writer") as writer, server.connect("db", "stranger") as stranger, server.connect("db", "reader") as reader:
+        with (
+            server.connect("db", "writer") as writer,
+            server.connect("db", "stranger") as stranger,
+            server.connect("db", "reader") as reader,
+        ):
             writer.execute("BEGIN")
             insert(writer, "slow")
             advance(reader)
@@ -121,11 +139,16 @@ def test_steps_of_the_clock_and_changes_of_node(server, edition):
             server.set_clock(200)
             for asker in (admin, reader):
                 assert findings(asker) == [("feed_stalled", "public.events")]
-                assert any(f"process {writer.info.backend_pid}," in problem for problem in value(asker, "SELECT problems FROM idgen_health()"))
+                assert any(
+                    f"process {writer.info.backend_pid}," in problem
+                    for problem in value(asker, "SELECT problems FROM idgen_health()")
+                )
             assert findings(stranger) == []
             writer.execute("PREPARE TRANSACTION 'forgotten'")
             server.set_clock(400)
-            assert "prepared transaction 'forgotten'" in value(reader, "SELECT problem FROM idgen_internal.feed_findings()")
+            assert "prepared transaction 'forgotten'" in value(
+                reader, "SELECT problem FROM idgen_internal.feed_findings()"
+            )
 
 
 def test_a_dump_is_restored_on_a_server_whose_clock_is_behind(server, edition):
@@ -137,13 +160,21 @@ def test_a_dump_is_restored_on_a_server_whose_clock_is_behind(server, edition):
         feeds.insert(owner, "b")
         make_feed(owner, partitioned=True)
         insert(owner, "partitioned")
-        make_broken = "CREATE TABLE broken (id bigserial PRIMARY KEY); SELECT idgen_create_feed('broken'); INSERT INTO broken VALUES (DEFAULT)"
+        make_broken = """CREATE TABLE broken (id bigserial PRIMARY KEY); SELECT idgen_create_feed('broken');
+                         INSERT INTO broken VALUES (DEFAULT)"""
         owner.execute(make_broken)
         advance(owner, "broken")
         owner.execute("TRUNCATE broken RESTART IDENTITY; INSERT INTO broken VALUES (DEFAULT), (DEFAULT)")
     for database, options in {"whole": [], "empty": ["--schema-only"]}.items():
         server.query(f"CREATE DATABASE {database} OWNER installer")
-        server.run_client("psql", "-1", "-v", "ON_ERROR_STOP=1", input=server.run_client("pg_dump", *options, database="db"), database=database)
+        server.run_client(
+            "psql",
+            "-1",
+            "-v",
+            "ON_ERROR_STOP=1",
+            input=server.run_client("pg_dump", *options, database="db"),
+            database=database,
+        )
     server.set_clock(began - 20 - time.time())
     server.restart()
 
@@ -166,7 +197,9 @@ def test_rows_that_arrive_by_logical_replication_break_the_feed(shared_server, d
     source = f"{database}_source"
     shared_server.query(f"CREATE DATABASE {source}")
     with shared_server.connect(source) as publisher:
-        publisher.execute("CREATE TABLE events (id bigint PRIMARY KEY, note text); CREATE PUBLICATION p FOR TABLE events")
+        publisher.execute(
+            "CREATE TABLE events (id bigint PRIMARY KEY, note text); CREATE PUBLICATION p FOR TABLE events"
+        )
         publisher.execute(f"SELECT pg_create_logical_replication_slot('{source}', 'pgoutput')")
         connection.execute(f"""CREATE SUBSCRIPTION s CONNECTION '{shared_server.conninfo(source)}' PUBLICATION p
                                WITH (create_slot = false, slot_name = {source}, copy_data = false)""")

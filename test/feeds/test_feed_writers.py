@@ -66,7 +66,8 @@ def read(reader, way, done):
 
 
 @pytest.mark.parametrize(
-    ("key", "partitioned"), [(SNOWFLAKE, False), (SNOWFLAKE, True), (UUID, True), (SERIAL, True)],
+    ("key", "partitioned"),
+    [(SNOWFLAKE, False), (SNOWFLAKE, True), (UUID, True), (SERIAL, True)],
     ids=["snowflake", "snowflake-partitioned", "uuid-partitioned", "serial-partitioned"],
 )
 def test_no_reader_misses_a_row_but_the_naive_one(shared_server, standby, database, owner, connect, key, partitioned):
@@ -86,7 +87,10 @@ def test_no_reader_misses_a_row_but_the_naive_one(shared_server, standby, databa
         try:
             time.sleep(SECONDS)
             # The horizon moves while there are writers all the time.
-            wait_until(lambda: any(task.done() for task in tasks) or all(len(reader.notes) > 200 for reader, _ in readers), "rows")
+            wait_until(
+                lambda: any(task.done() for task in tasks) or all(len(reader.notes) > 200 for reader, _ in readers),
+                "rows",
+            )
         finally:
             done.set()
         for task in tasks:

@@ -16,7 +16,9 @@ def value(connection, query):
 
 def notices_of(connection):
     found = []
-    connection.add_notice_handler(lambda notice: found.append(f"{notice.message_primary} {notice.message_hint or ''}".strip()))
+    connection.add_notice_handler(
+        lambda notice: found.append(f"{notice.message_primary} {notice.message_hint or ''}".strip())
+    )
     return found
 
 
@@ -24,7 +26,8 @@ def fill(connection, days, key="snowflake_make(t, 1, 1)"):
     """Adds a row for 06:00 of each of these days before today."""
     connection.execute(
         f"""INSERT INTO t (id, age) SELECT {key}, age
-            FROM unnest(%s::integer[]) age, LATERAL (SELECT timestamptz '2026-06-10 06:00Z' - age * interval '1 day') s (t)""",
+            FROM unnest(%s::integer[]) age,
+                LATERAL (SELECT timestamptz '2026-06-10 06:00Z' - age * interval '1 day') s (t)""",
         [list(days)],
     )
 
@@ -35,9 +38,13 @@ def ages(connection):
 
 def table(connection, key=SNOWFLAKE, days=None):
     """With days, it has a partition for each of that many up to today."""
-    connection.execute(f"CREATE TABLE t (id {key} PRIMARY KEY, age integer) {'PARTITION BY RANGE (id)' if days else ''}")
+    connection.execute(
+        f"CREATE TABLE t (id {key} PRIMARY KEY, age integer) {'PARTITION BY RANGE (id)' if days else ''}"
+    )
     if days:
-        connection.execute(f"SELECT idgen_create_partitions('t', NULL, now() - interval '{days - 1} days', now() + '1 hour', 'day')")
+        connection.execute(
+            f"SELECT idgen_create_partitions('t', NULL, now() - interval '{days - 1} days', now() + '1 hour', 'day')"
+        )
 
 
 @contextlib.contextmanager
@@ -55,7 +62,11 @@ def test_every_kind_of_key_expires_by_its_own_format(connection, edition):
         (SNOWFLAKE, "snowflake_make(t, 1, 1)", ["-1", "0", "7", "1099511627775"]),
         ("bigint DEFAULT js53_nextval()", "js53_make(t, 1, 1)", ["7"]),
         ("bigint DEFAULT snowflake_nextval('discord')", "snowflake_make(t, 1, 1, 'discord')", []),
-        ("uuid DEFAULT uuid_v7()", "uuid_v7_at(t)", ["00000000-0000-4000-8000-000000000000", "01900000-0000-7000-0000-000000000000"]),
+        (
+            "uuid DEFAULT uuid_v7()",
+            "uuid_v7_at(t)",
+            ["00000000-0000-4000-8000-000000000000", "01900000-0000-7000-0000-000000000000"],
+        ),
         ("varchar(36) DEFAULT uuid_v7()", "uuid_v7_at(t)", ["01", "01900000-0000-4000-8000-000000000000"]),
         ("ulid DEFAULT ulid()", "ulid_at(t)", []),
         ("text DEFAULT ulid()", "ulid_at(t)", ["0001", "01234567-89ab-4def-8123-456789abcdef", "legacy"]),
@@ -76,9 +87,14 @@ def test_every_kind_of_key_expires_by_its_own_format(connection, edition):
             connection.execute("INSERT INTO t VALUES (%s)", [old], prepare=False)
         notices.clear()
         connection.execute("CALL idgen_expire('t', '5 days', 2)")
-        assert (ages(connection), value(connection, "SELECT count(*) - count(age) FROM t")) == ([0, 1, 2, 3, 4], len(undated)), key
+        assert (ages(connection), value(connection, "SELECT count(*) - count(age) FROM t")) == (
+            [0, 1, 2, 3, 4],
+            len(undated),
+        ), key
         assert notices[-1].startswith("deleted 5 rows of table t from before 2026-06-05 12:"), key
-        assert notices[0].startswith(f"{len(undated)} rows of table public.t stay" if undated else "deleted 2 rows so far"), key
+        assert notices[0].startswith(
+            f"{len(undated)} rows of table public.t stay" if undated else "deleted 2 rows so far"
+        ), key
         connection.execute("DROP TABLE t")
 
 
@@ -143,7 +159,8 @@ def test_an_interrupted_call_keeps_its_batches_and_the_next_goes_on(shared_serve
 def test_a_column_that_repeats_its_keys(connection, index):
     connection.execute(f"""
         CREATE TABLE t (id {SNOWFLAKE}, age integer); {index}; CREATE TABLE log (age integer);
-        CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (OLD.age); RETURN OLD; END';
+        CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN INSERT INTO log VALUES (OLD.age); RETURN OLD; END';
         CREATE TRIGGER log AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION log()""")
     fill(connection, [0, 1, 2, 3] * 5)
     connection.execute("CALL idgen_expire('t', '2 days', 2, 'id')")
@@ -159,7 +176,9 @@ def test_a_typo_in_keep_makes_the_new_partitions_and_expires_none(connection, ke
 
 
 CALLS = pytest.mark.parametrize(
-    "call", ["CALL idgen_expire('t', '5 days')", "CALL idgen_maintain_partitions('t', 'day', '0', '5 days', 'drop')"], ids=["rows", "partitions"]
+    "call",
+    ["CALL idgen_expire('t', '5 days')", "CALL idgen_maintain_partitions('t', 'day', '0', '5 days', 'drop')"],
+    ids=["rows", "partitions"],
 )
 
 
@@ -194,13 +213,25 @@ def test_a_table_that_has_gone_quiet_expires_step_by_step(shared_server, connect
 
 
 @pytest.mark.parametrize(
-    "layout", ["tiktok", "frostflake", "yitter", "epoch=2020-01-01 time=52 node=1 sequence=10", "epoch=2026-01-01 tick=1s time=42 node=1 sequence=10"]
+    "layout",
+    [
+        "tiktok",
+        "frostflake",
+        "yitter",
+        "epoch=2020-01-01 time=52 node=1 sequence=10",
+        "epoch=2026-01-01 tick=1s time=42 node=1 sequence=10",
+    ],
 )
 def test_partitions_follow_layouts_of_seconds_and_of_52_bits(connection, layout):
     connection.execute("CREATE TABLE t (id bigint PRIMARY KEY, age integer) PARTITION BY RANGE (id)")
-    connection.execute("CREATE TABLE serials PARTITION OF t FOR VALUES FROM (1024000) TO (2048000); INSERT INTO t VALUES (1024001)")
+    connection.execute(
+        "CREATE TABLE serials PARTITION OF t FOR VALUES FROM (1024000) TO (2048000); INSERT INTO t VALUES (1024001)"
+    )
     connection.execute("SELECT idgen_create_partitions('t', %s, '2026-06-07', '2026-06-11', 'day')", [layout])
     fill(connection, range(4), f"snowflake_make(t, 1, 1, '{layout}')")
     connection.execute(f"CALL idgen_maintain_partitions('t', 'day', '1 day', '2 days', 'drop', '{layout}')")
     starts = f"SELECT array_agg(from_time::date::text) FROM idgen_partitions('t', '{layout}')"
-    assert (ages(connection), value(connection, starts)) == ([0, 1, 2], [None, "2026-06-08", "2026-06-09", "2026-06-10", "2026-06-11"])
+    assert (ages(connection), value(connection, starts)) == (
+        [0, 1, 2],
+        [None, "2026-06-08", "2026-06-09", "2026-06-10", "2026-06-11"],
+    )

@@ -435,6 +435,7 @@ def test_default_privileges_open_no_more_of_a_partition_than_of_its_table(connec
     create(connection, "2026-06-01", "2026-06-02")
     connection.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
     create(connection, "2026-06-02", "2026-06-03")
-    rights = f"""SELECT has_table_privilege('{database}_api', partition, 'SELECT'), has_table_privilege('{database}_api', partition, 'DELETE')
+    rights = f"""SELECT has_table_privilege('{database}_api', partition, 'SELECT'),
+                        has_table_privilege('{database}_api', partition, 'DELETE')
                  FROM idgen_partitions('t')"""
     assert connection.execute(rights).fetchall() == [(True, False), (False, False)]
