@@ -144,7 +144,8 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
     node CONSTANT bigint := coalesce(idgen_internal.node(), idgen_internal.node_in(idgen_internal.preset('twitter')));
 BEGIN
-    generator_id := CASE WHEN node < 1024 THEN format('dc%s-worker%s', node / 32, node % 32) ELSE 'node' || node END;
+    generator_id := CASE WHEN node < 1024 THEN format('dc%s-worker%s', node / 32, node % 32) ELSE 'node' || node END
+                    || CASE (@extschema@.idgen_node()).source WHEN 'automatic' THEN ' (automatic)' ELSE '' END;
     uptime_seconds := greatest(0, floor(extract(epoch FROM clock_timestamp() - pg_postmaster_start_time())));
     clock_offset_ms := idgen_internal.clock_offset_ms();
     SELECT CASE WHEN bool_or(severity = 'failure') THEN 'failing' WHEN count(*) > 0 THEN 'warning' ELSE 'healthy' END,

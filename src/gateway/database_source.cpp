@@ -56,7 +56,7 @@ Statement calls_for(const Order& order, std::int64_t count, Edition edition) {
 Statement statement_for(const Order& order, std::int64_t count, Edition edition) {
     Statement statement = calls_for(order, count, edition);
     statement.sql = std::string(count == 1 ? "SELECT id::text, " : "SELECT string_agg(id::text, ' '), ") +
-                    (edition == Edition::kExtension ? "idgen_generator_id()" : "NULL") +
+                    (edition == Edition::kExtension ? "split_part(idgen_generator_id(), ' ', 1)" : "NULL") +
                     ", floor(1000 * date_part('epoch', clock_timestamp()))::bigint FROM (SELECT " +
                     statement.sql + ") AS ids";
     return statement;
@@ -123,7 +123,8 @@ private:
     std::string generator_by(const Order& order, std::string_view ids) {
         const std::optional<std::uint32_t> node = node_in(order.format, take_id(ids));
         const std::lock_guard lock(mutex_);
-        return node || !last_.generator_id ? generator_name(node) : *last_.generator_id;
+        return node || !last_.generator_id ? generator_name(node)
+                                           : last_.generator_id->substr(0, last_.generator_id->find(' '));
     }
 
     Health ask() {

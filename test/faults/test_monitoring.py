@@ -49,6 +49,7 @@ def test_an_update_takes_back_grants_and_keeps_node_0_until_a_restart(start_serv
     assert server.value(NODE) == 0
     server.query("ALTER EXTENSION idgen UPDATE")
     assert server.value(NODE) == 0 and server.query("SELECT * FROM idgen_node()") == [(0, "default")]
+    assert server.value("SELECT idgen_generator_id()") == "dc0-worker0"
     assert findings(server) == [("node_default", "advice", "node")]
     for begin, end in [
         ("CREATE PUBLICATION p", "DROP PUBLICATION p"),
@@ -161,6 +162,8 @@ def test_health_warns_after_a_call_had_no_room_for_the_node(start_server):
 def test_any_role_learns_the_node_and_the_mark_without_writing(server, blank_server):
     server.query("CREATE ROLE monitor LOGIN")
     [(twitter, js53)] = server.query("SELECT (snowflake_parse(snowflake_nextval())).node_id, (js53_parse(js53_nextval())).node_id")
+    name = f"dc{twitter // 32}-worker{twitter % 32} (automatic)"
+    assert server.query("SELECT generator_id, idgen_generator_id() FROM idgen_health()") == [(name, name)]
     standby = blank_server().copy_of(server, standby=True).start()
     question = """SELECT t.*, j.*, i.node_id, extract(epoch FROM mark) * 1000, longest_lead::text,
                          ARRAY(SELECT code FROM idgen_internal.server_findings()), pg_current_xact_id_if_assigned()

@@ -98,6 +98,8 @@ def test_a_change_gives_up_after_lock_timeout_and_names_who_is_in_the_way(plain,
         plain.execute("SET lock_timeout = '200ms'; SELECT idgen_set_node(4)")
     assert str(visitor.info.backend_pid) in raised.value.diag.message_detail
     assert value(plain, "SELECT source FROM idgen_node()") == "automatic"
+    node = value(plain, "SELECT node_id FROM idgen_node()")
+    assert value(plain, "SELECT generator_id FROM idgen_health()") == f"dc{node // 32}-worker{node % 32} (automatic)"
 
 
 @pytest.mark.parametrize("change", ["SELECT idgen_set_node(15)", "SELECT idgen_reset_clock()"])

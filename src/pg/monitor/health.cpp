@@ -32,6 +32,12 @@ const char* source_name() {
     return automatic_node().is_zero() ? "default" : "automatic";
 }
 
+// An automatic node changes with each start, which whoever compares servers should know.
+Datum generator_datum(std::optional<std::uint32_t> node) {
+    const bool is_automatic = node_source() == NodeSource::automatic && node != 0U;
+    return text_datum(psprintf("%s%s", generator_id(node), is_automatic ? " (automatic)" : ""));
+}
+
 }  // namespace
 
 IDGEN_FUNCTION(node) {
@@ -41,7 +47,7 @@ IDGEN_FUNCTION(node) {
 }
 
 IDGEN_FUNCTION(generator_id) {
-    return text_datum(generator_id(present_node(kTwitter)));
+    return generator_datum(present_node(kTwitter));
 }
 
 IDGEN_FUNCTION(server_findings) {
@@ -85,7 +91,7 @@ IDGEN_FUNCTION(health) {
         }
     }
     const char* status = failing ? "failing" : problems->nelems > 0 ? "warning" : "healthy";
-    return row_datum(fcinfo, {text_datum(status), text_datum(generator_id(diagnosis.node)),
+    return row_datum(fcinfo, {text_datum(status), generator_datum(diagnosis.node),
                               Int64GetDatum(diagnosis.clock_offset_ms),
                               Int64GetDatum((monotonic_us() - shared().started_us) / USECS_PER_SEC),
                               makeArrayResult(problems, CurrentMemoryContext)});
