@@ -86,6 +86,10 @@ def test_a_bare_id_has_its_reading(sql, name, text):
     assert [row[:2] for row in read(sql, text, name)] == [(name, TIME)]
 
 
+def test_the_largest_snowcrystal_is_no_rule(sql):
+    assert "_" * 20 in sql("SELECT idgen_diagram(%s::text, 'snowcrystal')", "_" * 20)[0][0]
+
+
 def binary(data, kind):
     return {"$binary": {"base64": base64.b64encode(data).decode(), "subType": kind}}
 

@@ -92,7 +92,7 @@ Parsed<Format> find_readable_format(std::string_view text) {
 
 std::vector<Reading> inspect(const Pasted& id, const std::optional<Format>& format, UnixMs now,
                              const ColumnFormat& column) {
-    if (id.too_long() || id.several || id.text.empty()) {
+    if (id.too_long() || id.several || is_blank(id, format)) {
         return {};
     }
     std::vector<Reading> readings = read_spellings(id, format, now);

@@ -1,6 +1,6 @@
 // Says why a text has no reading.
 #include "../formats/tsid.hpp"
-#include "inspect.hpp"
+#include "spellings.hpp"
 
 namespace idgen {
 namespace {
@@ -112,7 +112,7 @@ Misfit explain_misfit(const Pasted& id, const std::optional<Format>& format, Uni
         misfit.kind = Misfit::Kind::too_long;
     } else if (id.several) {
         misfit.kind = Misfit::Kind::several;
-    } else if (id.text.empty()) {
+    } else if (is_blank(id, format)) {
         misfit.kind = Misfit::Kind::empty;
     } else if (id.looks_like_float()) {
         misfit.kind = Misfit::Kind::lost_digits;

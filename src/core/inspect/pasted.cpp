@@ -147,10 +147,6 @@ Pasted examined(Pasted id) {
                   .field = id.field};
         }
     }
-    // A rule of dashes has nothing but the characters of a NanoID.
-    if (id.text.find_first_not_of("-_+=") == Text::npos) {
-        id.text = {};
-    }
     // The padding of 16 bytes in Base64.
     if (id.text.size() == 24) {
         take_suffix(id.text, "==");

@@ -5,6 +5,12 @@
 
 namespace idgen {
 
+// Whether the text is empty, or a rule of dashes. That has only the digits of a NanoID or a SnowCrystal, but
+// it is an ID only of a format with a time that the caller names.
+inline bool is_blank(const Pasted& id, const std::optional<Format>& format) {
+    return id.text.find_first_not_of(format && format->time ? "" : "-_+=") == std::string_view::npos;
+}
+
 // In no particular order. Without a format, it leaves out those that too much text has by chance.
 std::vector<Reading> read_spellings(const Pasted& id, const std::optional<Format>& format, UnixMs now);
 
