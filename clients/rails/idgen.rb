@@ -52,10 +52,15 @@ module Idgen
     end
   end
 
-  # By itself, schema.rb keeps a time column's CHECK, and loses its trigger and the statistics that load idgen.
-  module TimeColumns
+  module SchemaRb
     private
 
+    # The extension's tables, if it is in the schema public.
+    def ignored?(table_name)
+      super || table_name.start_with?("idgen_")
+    end
+
+    # By itself, schema.rb keeps a time column's CHECK, and loses its trigger and the statistics that load idgen.
     def tables(stream)
       super
       @connection.select_values(<<~SQL).each { |statement| stream.puts "  execute #{statement.inspect}" }
@@ -81,7 +86,6 @@ ActiveSupport.on_load(:active_record) do
   prepend Idgen::ExactJson
   ActiveRecord::FixtureSet.prepend(Idgen::StampedFixtures)
   ActiveRecord::ConnectionAdapters::PostgreSQLAdapter.prepend(Idgen::OwnSchemas)
-  ActiveRecord::ConnectionAdapters::PostgreSQL::SchemaDumper.prepend(Idgen::TimeColumns)
-  ActiveRecord::SchemaDumper.ignore_tables += [/\Aidgen_/] # The extension's tables, if it is in the schema public.
+  ActiveRecord::ConnectionAdapters::PostgreSQL::SchemaDumper.prepend(Idgen::SchemaRb)
   ActiveRecord::Tasks::DatabaseTasks.structure_dump_flags ||= %w[--no-comments --exclude-schema=idgen|idgen_internal]
 end

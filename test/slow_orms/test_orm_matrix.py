@@ -36,6 +36,7 @@ UUID_EDITS = {
     ],
     Rails: [
         (Rails.files[0], ":bigint", ":uuid"),
+        (Rails.files[0], "t.timestamps", 't.timestamps; t.check_constraint "idgen.uuid_v7_timestamp(id) IS NOT NULL"'),
         (Rails.files[0], "idgen_snowflake", "uuid_v7"),
         *((name, "idgen.snowflake", "idgen.uuid_v7") for name in [*Rails.files[:2], Rails.initializer]),
         ("db/migrate/20250102000000_create_items.rb", ":order,", ":order, type: :uuid,"),

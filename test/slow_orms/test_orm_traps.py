@@ -48,7 +48,7 @@ def test_prisma_reads_a_date_in_the_sessions_time_zone(start):
         project.scenario()
 
 
-@pytest.mark.parametrize(("tool", "complaint"), [(SQLAlchemy, "idgen_segments"), (Prisma, "schema is not empty")])
+@pytest.mark.parametrize(("tool", "complaint"), [(SQLAlchemy, "drop table idgen_"), (Prisma, "schema is not empty")])
 def test_the_line_for_public_is_needed(start, tool, complaint):
     project = start(tool, "public")
     project.ignore_idgen = lambda *_: None
