@@ -22,7 +22,8 @@ DAY = "created_at >= '2025-06-01' AND created_at < '2025-06-02'"
 SHAPES = {
     "the newest 20": "SELECT * FROM {0} ORDER BY created_at DESC LIMIT 20",
     "the newest 20, NULLS LAST": "SELECT * FROM {0} ORDER BY created_at DESC NULLS LAST LIMIT 20",
-    "a keyset page": "SELECT * FROM {0} WHERE (created_at, id) < ('2025-06-01', 0) ORDER BY created_at DESC, id DESC LIMIT 20",
+    "a keyset page": """SELECT * FROM {0} WHERE (created_at, id) < ('2025-06-01', 0)
+                        ORDER BY created_at DESC, id DESC LIMIT 20""",
     "a day": f"SELECT * FROM {{0}} WHERE {DAY}",
     "an account's count per day": "SELECT created_at::date, count(*) FROM {0} WHERE account = 7 GROUP BY 1",
     "IN (SELECT ...)": "SELECT * FROM {0} WHERE created_at IN (SELECT max(created_at) FROM {0})",

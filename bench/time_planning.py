@@ -12,9 +12,9 @@ from throwaway import Server, as_server, clean_environment
 TABLES = range(40)
 COLUMNS = "id bigint PRIMARY KEY, other bigint, created_at timestamptz NOT NULL, amount int CHECK (amount > 0)"
 RECENT = "created_at > now() - interval '1 day' AND (amount = 1 OR id IS NOT NULL)"
-FIRST_PLAN = "a connection's first plan on 500 partitions"
+FIRST_PLAN = "a connection's first query on 500 partitions"
 QUERIES = {
-    FIRST_PLAN: f"SELECT * FROM parted WHERE id BETWEEN 1 AND 5 AND {RECENT} ORDER BY created_at",
+    FIRST_PLAN: f"SELECT * FROM parted WHERE {RECENT} ORDER BY created_at",
     "a lookup": "SELECT * FROM t0 WHERE id = 1",
     "an 8-way join": "SELECT t0.* FROM t0 "
     + " ".join(f"JOIN t{n} ON t{n}.id = t{n - 1}.other AND t{n}.created_at > t{n - 1}.created_at" for n in range(1, 8)),
@@ -39,7 +39,8 @@ def instructions(server: Server, first: str) -> dict[str, float]:
     command = [*as_server(), *valgrind, f"--callgrind-out-file={output}", *backend]
     subprocess.run(command, input=script, text=True, capture_output=True, check=True, env=clean_environment())
     dumps = (output.with_suffix(f".{2 * n + 1 + (name != FIRST_PLAN)}") for n, name in enumerate(QUERIES))
-    return {name: float(re.findall(r"^totals: (\d+)", dump.read_text(), re.M)[0]) for name, dump in zip(QUERIES, dumps)}
+    totals = (float(re.findall(r"^totals: (\d+)", dump.read_text(), re.M)[0]) for dump in dumps)
+    return dict(zip(QUERIES, totals, strict=True))
 
 
 def run(bench: Bench) -> Iterator[Row]:

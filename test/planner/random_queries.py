@@ -69,7 +69,8 @@ def make_tables(db, key, rng):
         CREATE TABLE other (LIKE plain, flake bigint PRIMARY KEY); CREATE INDEX ON other (created_at);
         INSERT INTO other SELECT *, ids.snowflake_make(created_at, 0, n) FROM plain WHERE created_at IS NOT NULL;
 
-        CREATE VIEW timed AS SELECT id, tenant, n, ttl, {time} AS created_at, {time} AT TIME ZONE 'UTC' AS created_utc FROM plain;
+        CREATE VIEW timed AS SELECT id, tenant, n, ttl, {time} AS created_at, {time} AT TIME ZONE 'UTC' AS created_utc
+            FROM plain;
         CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM parted WHERE n % 7 > 0 AND id IS NOT NULL;
         CREATE VIEW united AS TABLE parted UNION ALL TABLE plain UNION ALL SELECT * FROM ranged WHERE n % 2 = 0;
         CREATE VIEW split AS SELECT id, tenant, n, ttl, {time} AS created_at, created_utc FROM ranged
@@ -234,6 +235,7 @@ class Query:
             return self.filter(table)
         first = self.on(table, depth - 1)
         other = self.choose(f"{table}.id IS NOT NULL", f"{table}.id IS NULL", f"{table}.tenant = 1")
+        other = self.choose(other, other, other, f"{self.either_time(table)} IS NULL")
         return self.choose(
             lambda: f"({first} {self.choose('AND', 'OR')} {self.on(table, depth - 1)})",
             f"({first} AND {table}.id IS NOT NULL)",

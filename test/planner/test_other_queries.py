@@ -3,10 +3,12 @@
 import pytest
 
 SCHEMA = """
-    CREATE TABLE jobs (owner int, worker int, done_at timestamptz CHECK (done_at > '2000-01-01')) PARTITION BY RANGE (done_at);
+    CREATE TABLE jobs (owner int, worker int, done_at timestamptz CHECK (done_at > '2000-01-01'))
+        PARTITION BY RANGE (done_at);
     CREATE TABLE jobs_2025 PARTITION OF jobs FOR VALUES FROM ('2025-01-01') TO ('2026-01-01');
     CREATE TABLE jobs_rest PARTITION OF jobs DEFAULT;
-    INSERT INTO jobs SELECT n % 5000, n % 4000, CASE WHEN n % 10 > 0 THEN timestamptz '2025-01-01' + n * interval '1 min' END
+    INSERT INTO jobs SELECT n % 5000, n % 4000,
+        CASE WHEN n % 10 > 0 THEN timestamptz '2025-01-01' + n * interval '1 min' END
     FROM generate_series(1, 20000) n;
     CREATE INDEX ON jobs (owner) WHERE done_at IS NOT NULL; CREATE INDEX ON jobs (worker);
     CREATE TABLE runs (id bigint, owner int, at timestamptz,

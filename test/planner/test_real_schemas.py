@@ -31,6 +31,7 @@ QUERIES = [
     "SELECT * FROM {} WHERE created_at > timestamptz '2026-02-21' - interval '1 day'",
     "SELECT * FROM {} WHERE created_at BETWEEN date '2025-06-01' AND date '2025-06-02'",
     "SELECT * FROM {} WHERE created_at IN ('2025-02-01', '2025-11-01') OR id = 5",
+    "SELECT count(*) FROM {} WHERE created_at IS NULL",
     "SELECT min(created_at), max(created_at) FROM {}",
     "SELECT max(created_at) FROM {} WHERE account = 7",
     "SELECT created_at::date, count(*) FROM {} WHERE account = 7 AND created_at >= '2025-01-01' GROUP BY 1",
@@ -65,16 +66,18 @@ def load(db, column, partitioned):
     type = column.split()[0]
     db.execute(f"""
         DROP TABLE IF EXISTS messages, indexed, moments;
-        CREATE UNLOGGED TABLE indexed (id bigint PRIMARY KEY, account int, conversation int, body text, created_at {type} NOT NULL);
+        CREATE UNLOGGED TABLE indexed (id bigint PRIMARY KEY, account int, conversation int, body text,
+                                       created_at {type} NOT NULL);
         INSERT INTO indexed SELECT snowflake_make(t, 1, 0), n % 50, n / 10, repeat('x', 60), t
         FROM generate_series(1, {ROWS}) n, LATERAL (SELECT timestamptz '2025-01-01' + n * interval '15 min') s (t);
         CREATE INDEX ON indexed (created_at, id); CREATE INDEX ON indexed (account, created_at, id);
-        CREATE INDEX ON indexed (created_at DESC NULLS LAST, id DESC); CREATE INDEX ON indexed (conversation, created_at);
+        CREATE INDEX ON indexed (created_at DESC NULLS LAST, id DESC);
+        CREATE INDEX ON indexed (conversation, created_at);
         CREATE INDEX ON indexed (created_at NULLS FIRST, id NULLS FIRST);
         CREATE INDEX ON indexed (account, created_at DESC NULLS LAST, id DESC);
         CREATE TABLE moments AS SELECT created_at AS at FROM indexed WHERE conversation % 400 = 1 AND account % 2 = 0;
-        CREATE TABLE messages (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), account int, conversation int, body text,
-                               created_at {column}) {"PARTITION BY RANGE (id)" * partitioned}""")
+        CREATE TABLE messages (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), account int, conversation int,
+                               body text, created_at {column}) {"PARTITION BY RANGE (id)" * partitioned}""")
     if partitioned:
         db.execute("CREATE TABLE messages_all PARTITION OF messages FOR VALUES FROM (MINVALUE) TO (MAXVALUE)")
     given = ", created_at" * ("CHECK" in column)

@@ -332,7 +332,7 @@ def test_a_check_that_leaves_a_gap_proves_nothing(connection, columns, row, cons
 
 
 def test_a_bad_zone_in_a_row_that_joins_nothing_raises_no_error(events):
-    events.execute("""CREATE TABLE viewer AS SELECT * FROM (VALUES ('UTC', interval '10 days'), ('Mars', '1 day')) v (zone, ttl);
+    events.execute("""CREATE TABLE viewer (zone, ttl) AS VALUES ('UTC', interval '10 days'), ('Mars', '1 day');
                       SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_seqscan = off""")
     sql = """SELECT count(e.id) FROM viewer v LEFT JOIN event e
              ON e.ttl = v.ttl AND (js53_timestamp(e.id) AT TIME ZONE v.zone)::date = '2025-06-01'"""

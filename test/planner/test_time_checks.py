@@ -41,7 +41,8 @@ CHANGES = [
     "DELETE FROM t o USING (SELECT * FROM t LIMIT 1000) t WHERE t.id = o.id AND {}",
     "DELETE FROM t WHERE id IN (SELECT id FROM (SELECT * FROM t LIMIT 1000) t WHERE {} LIMIT 1000)",
     "WITH b AS MATERIALIZED (TABLE t) DELETE FROM t o USING b t WHERE t.id = o.id AND {}",
-    "WITH b AS MATERIALIZED (SELECT id FROM t WHERE {}), d AS (DELETE FROM t USING b WHERE t.id = b.id RETURNING 1) TABLE d",
+    """WITH b AS MATERIALIZED (SELECT id FROM t WHERE {}), d AS (DELETE FROM t USING b WHERE t.id = b.id RETURNING 1)
+       TABLE d""",
     "DELETE FROM barrier t WHERE {}",
     "DELETE FROM t WHERE id IN (SELECT id FROM barrier t WHERE {})",
     "DELETE FROM t WHERE id IN (SELECT id FROM united t WHERE {})",
@@ -250,7 +251,7 @@ def test_right_statements_pass(db):
         (f"DELETE FROM t WHERE created_at < {OLD} OR id < 1000", SERIALS + AGED),
         (f"DELETE FROM t WHERE created_at < {OLD} AND n < 0", 0),
         (
-            "DELETE FROM t USING (SELECT max(id) FROM t WHERE n = 1 GROUP BY n) s WHERE id = max AND created_at < 'infinity'",
+            "DELETE FROM t USING (SELECT max(id) FROM t) s WHERE id = max AND created_at < 'infinity'",
             1,
         ),
         (f"DELETE FROM t WHERE CASE WHEN id < 1000 THEN now() ELSE created_at END < {OLD}", AGED),

@@ -21,6 +21,9 @@ public:
     // other versions, and values beyond the format's IDs on a side that the range leaves open.
     Node* guard(bool has_lower, bool has_upper);
 
+    // `key IS NULL` if that says the same as `time IS NULL`, and otherwise null.
+    Node* without_time() const { return order_.may_lack_time ? nullptr : null_test(key(), IS_NULL); }
+
     // `key >= the type's smallest value`, which is true of every key but NULL.
     Node* any_key() const;
 

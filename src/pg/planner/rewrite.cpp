@@ -125,6 +125,13 @@ private:
         if (Node* filter = indexes_ != NIL ? indexed_recheck(condition, indexes_) : nullptr) {
             return make_ands_implicit(expr(filter));
         }
+        if (indexes_ != NIL && IsA(condition, NullTest) &&
+            castNode(NullTest, condition)->nulltesttype == IS_NULL) {
+            const std::optional<TimeCall> call =
+                as_time_call(root_, source_, node(castNode(NullTest, condition)->arg));
+            const IdRange* keys = call ? range_for(*call) : nullptr;
+            return keys != nullptr && keys->without_time() != nullptr ? list_of(keys->without_time()) : NIL;
+        }
         const std::optional<TimeFilter> filter = as_time_filter(root_, source_, condition);
         IdRange* range = filter ? range_for(filter->call) : nullptr;
         Treatment treatment = range != nullptr ? treatment_of(root_, *filter) : Treatment::leave;
