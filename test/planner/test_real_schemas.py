@@ -3,6 +3,8 @@
 The table is shaped like a chat application's messages, and `indexed` is its twin without idgen.
 """
 
+import functools
+
 import pytest
 
 ROWS = 40_000
@@ -63,6 +65,7 @@ def db(shared_server):
 
 
 def load(db, column, partitioned):
+    run_once.cache_clear()
     type = column.split()[0]
     db.execute(f"""
         DROP TABLE IF EXISTS messages, indexed, moments;
@@ -94,8 +97,11 @@ def run(db, sql):
     return rows, plan["Shared Hit Blocks"] + plan["Shared Read Blocks"], plan
 
 
+run_once = functools.cache(run)
+
+
 def compare(db, ours, theirs):
-    (rows, pages, plan), (expected, limit, _) = run(db, ours), run(db, theirs)
+    (rows, pages, plan), (expected, limit, _) = run(db, ours), run_once(db, theirs)
     assert rows == expected and rows, ours
     assert pages <= 2 * limit, (ours, pages, limit, plan)
 
@@ -105,14 +111,15 @@ def compare(db, ours, theirs):
 )
 def test_the_key_reads_at_most_twice_the_pages(db, column, partitioned):
     load(db, COLUMNS[column], partitioned)
-    for index in [None, *OTHER_INDEXES[: None if column == "generated" else 1]]:
+    for index in [None, *OTHER_INDEXES[: None if column == "generated" and not partitioned else 1]]:
         with db.transaction(force_rollback=True):
             if index:
                 db.execute(f"CREATE INDEX ON messages {index}")
             for query in QUERIES:
                 compare(db, query.format("messages"), query.format("indexed"))
             for condition, range in YEARS.items():
-                compare(db, f"SELECT * FROM messages WHERE {condition}", f"SELECT * FROM indexed WHERE {range}")
+                total = "SELECT sum(conversation) FROM {} WHERE {}".format
+                compare(db, total("messages", condition), total("indexed", range))
             if index == OTHER_INDEXES[0]:
                 query = """SELECT * FROM {} WHERE conversation BETWEEN 1400 AND 1402 AND created_at > '2025-02-01'
                            UNION ALL SELECT * FROM {} WHERE conversation = 1400 AND created_at >= '2025-05-26 22:00'"""

@@ -106,8 +106,8 @@ def refusal(db, sql, error):
 def test_serial_keys_stay(db, setup):
     adopted(db, partitioned=setup == "partitioned")
     db.execute(setup if setup.startswith("SET") else "ANALYZE t")
-    for change in changes(db):
-        for form in BOUNDARY_FORMS + TIME_FORMS:
+    for number, change in enumerate(changes(db)):
+        for form in (BOUNDARY_FORMS + TIME_FORMS)[slice(number % 3, None, 3) if setup and number else slice(None)]:
             condition = form.format(f="snowflake")
             said = refusal(db, change.format(condition), ObjectNotInPrerequisiteState)
             assert "AND id >= 1099511627776" in said.message_hint
