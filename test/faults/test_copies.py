@@ -9,7 +9,8 @@ from throwaway import wait_until
 from witness import CONTINUE, HOUR, Witness
 
 VERSION = int(os.environ["PG_VERSION"])
-TABLE = """CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), small bigint UNIQUE DEFAULT js53_nextval(),
+TABLE = """CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
+                                small bigint UNIQUE DEFAULT js53_nextval(),
                                 crystal snowcrystal UNIQUE DEFAULT snowcrystal())"""
 INSERT = "INSERT INTO orders SELECT FROM generate_series(1, %s) RETURNING id, small, crystal::text"
 NODES = "SELECT (snowflake_parse(%s)).node_id, (js53_parse(%s)).node_id"
@@ -57,14 +58,33 @@ def template(original, _):
 
 def subscriber(original, blank):
     blank.copy_of(original, standby=True)
-    blank.run_as_server("pg_createsubscriber", "-D", blank.data, "-P", original.conninfo(), "-d", "postgres",
-                        "-s", blank.directory, "-U", "postgres")
+    blank.run_as_server(
+        "pg_createsubscriber",
+        "-D",
+        blank.data,
+        "-P",
+        original.conninfo(),
+        "-d",
+        "postgres",
+        "-s",
+        blank.directory,
+        "-U",
+        "postgres",
+    )
     return blank.start(), "postgres"
 
 
-@pytest.mark.parametrize("copy", [
-    base_backup, disk_snapshot, promoted_standby, restored_dump, template,
-    pytest.param(subscriber, marks=pytest.mark.skipif(VERSION < 17, reason="pg_createsubscriber came with 17"))])
+@pytest.mark.parametrize(
+    "copy",
+    [
+        base_backup,
+        disk_snapshot,
+        promoted_standby,
+        restored_dump,
+        template,
+        pytest.param(subscriber, marks=pytest.mark.skipif(VERSION < 17, reason="pg_createsubscriber came with 17")),
+    ],
+)
 def test_a_copy_has_another_node_than_its_original(start_server, blank_server, copy):
     original = start_server({"wal_level": "logical"}, fake_clock=False)
     original.query(TABLE)
@@ -78,20 +98,35 @@ def test_a_copy_has_another_node_than_its_original(start_server, blank_server, c
     assert differ(drawn, nodes) and 512 <= drawn[0] < 1023 and 8 <= drawn[1] < 15
     assert {id for row in ours for id in row}.isdisjoint(id for row in theirs for id in row)
     assert min(theirs)[0] > newest
-    assert server.query("SELECT status, source FROM idgen_health(), idgen_node()", database=database) == [("healthy", "automatic")]
+    assert server.query("SELECT status, source FROM idgen_health(), idgen_node()", database=database) == [
+        ("healthy", "automatic")
+    ]
     if copy is subscriber:
         wait_until(lambda: server.value("SELECT count(*) FROM orders") == 6001, "the publisher's rows")
 
 
-def test_pg_upgrade_keeps_the_mark_and_draws_a_node_where_the_setting_is_left_behind(start_server, blank_server, witness):
+def test_pg_upgrade_keeps_the_mark_and_draws_a_node_for_a_lost_setting(start_server, blank_server, witness):
     old = start_server({"idgen.node_id": 7})
     old.set_clock(HOUR)
     witness.store(old)
     [unused] = old.query(TOLD, options="-c idgen.node_id=-1")
     old.stop()
     new = blank_server().create()
-    new.run_as_server("pg_upgrade", "-U", "postgres", "-b", old.bin, "-B", new.bin, "-d", old.data, "-D", new.data,
-                      "--link", *["--no-sync"] * (VERSION >= 15))
+    new.run_as_server(
+        "pg_upgrade",
+        "-U",
+        "postgres",
+        "-b",
+        old.bin,
+        "-B",
+        new.bin,
+        "-d",
+        old.data,
+        "-D",
+        new.data,
+        "--link",
+        *["--no-sync"] * (VERSION >= 15),
+    )
     witness.check_with_clock_behind(new.start())
     [drawn] = new.query(NODES, new.query("SELECT snowflake_nextval(), js53_nextval()", options=CONTINUE)[0])
     assert differ(drawn, unused) and drawn[0] >= 512
@@ -154,7 +189,7 @@ def test_servers_without_a_node_or_with_the_same_rarely_meet(start_server):
             connection.execute("CREATE TABLE made (instagram bigint, small bigint, snowflake bigint)")
             connection.execute(f"""DO $$ BEGIN FOR i IN 1..600 LOOP
                 PERFORM idgen_advance_clock('2040-01-01'::timestamptz + i * interval '5 s');
-                INSERT INTO made SELECT {', '.join(generators)};
+                INSERT INTO made SELECT {", ".join(generators)};
             END LOOP; END $$""")
             ticks.append(connection.execute("SELECT instagram_timestamp(instagram), * FROM made").fetchall())
     times, *columns = (sum(a[n] == b[n] for a, b in zip(*ticks, strict=True)) for n in range(4))
@@ -164,7 +199,9 @@ def test_servers_without_a_node_or_with_the_same_rarely_meet(start_server):
 
 def test_a_set_node_that_moves_to_another_cluster_is_reported(start_server, blank_server):
     def codes(server, node):
-        return server.value("SELECT ARRAY(SELECT code FROM idgen_internal.server_findings())", options=f"-c idgen.node_id={node}")
+        return server.value(
+            "SELECT ARRAY(SELECT code FROM idgen_internal.server_findings())", options=f"-c idgen.node_id={node}"
+        )
 
     original = start_server({"idgen.node_id": 7}, fake_clock=False)
     original.query("SELECT snowflake_nextval()")

@@ -6,16 +6,24 @@ import psycopg
 import pytest
 from witness import CONTINUE, HOUR, ClockBehind, Witness, assert_all_refuse, seconds_ahead, stored_mark
 
-SEQUENCES = ["idgen_mark", "idgen_dumped_mark", "idgen_internal.node", "idgen_internal.previous_node",
-             "idgen_internal.node_home"]
+SEQUENCES = [
+    "idgen_mark",
+    "idgen_dumped_mark",
+    "idgen_internal.node",
+    "idgen_internal.previous_node",
+    "idgen_internal.node_home",
+]
 FINDINGS = "SELECT code, severity FROM idgen_internal.server_findings()"
 
 
 def test_a_grant_on_everything_leaves_out_the_mark(server):
     server.query("CREATE ROLE app LOGIN; CREATE SEQUENCE own")
-    for grant in ["ALL ON ALL SEQUENCES IN SCHEMA public, idgen_internal TO app WITH GRANT OPTION",
-                  "USAGE ON ALL SEQUENCES IN SCHEMA public TO PUBLIC", "ALL ON ALL TABLES IN SCHEMA public TO app",
-                  "UPDATE ON idgen_mark TO app"]:
+    for grant in [
+        "ALL ON ALL SEQUENCES IN SCHEMA public, idgen_internal TO app WITH GRANT OPTION",
+        "USAGE ON ALL SEQUENCES IN SCHEMA public TO PUBLIC",
+        "ALL ON ALL TABLES IN SCHEMA public TO app",
+        "UPDATE ON idgen_mark TO app",
+    ]:
         server.query(f"GRANT {grant}", options="-c session_replication_role=replica")
         with server.connect(user="app") as app:
             app.execute("SELECT nextval('own'), snowflake_nextval()")
@@ -44,7 +52,9 @@ def test_an_owner_restores_a_dump_and_keeps_the_mark(server, witness, tmp_path):
     server.run_client("pg_dump", "-Fc", "-f", tmp_path / "dump", **as_owner)
     script = server.run_client("pg_dump", "--no-comments", **as_owner)
     server.run_client("psql", "-X", "-1", "-v", "ON_ERROR_STOP=1", input=script, user="owner", database="by_psql")
-    server.run_client("pg_restore", "--no-comments", "--single-transaction", "-d", "by_pg_restore", tmp_path / "dump", user="owner")
+    server.run_client(
+        "pg_restore", "--no-comments", "--single-transaction", "-d", "by_pg_restore", tmp_path / "dump", user="owner"
+    )
     server.set_clock(0)
     assert server.value("SELECT node_id FROM idgen_node('js53')", database="by_psql") != node
     server.restart("immediate")
@@ -62,15 +72,21 @@ def test_an_owner_has_no_power_over_another_database(start_server, witness, poli
         witness.take(other)
         for lead_ms in [1_500, 30_000, HOUR * 1000, 2**62]:
             with server.connect("app", "owner") as owner:
-                owner.execute("""SELECT setval('idgen_dumped_mark', (extract(epoch FROM now()) * 1000)::bigint + %s),
-                                        setval('idgen_internal.node', %s)""", [lead_ms, lead_ms])
+                owner.execute(
+                    """SELECT setval('idgen_dumped_mark', (extract(epoch FROM now()) * 1000)::bigint + %s),
+                                        setval('idgen_internal.node', %s)""",
+                    [lead_ms, lead_ms],
+                )
                 try:
                     Witness().take(owner)
                 except (ClockBehind, psycopg.errors.DatetimeFieldOverflow):
                     assert lead_ms > 60_000
             witness.take(other)
             assert seconds_ahead(other) <= 0
-            assert other.execute("SELECT status, node_id FROM idgen_health(), idgen_node()").fetchone() == ("healthy", node)
+            assert other.execute("SELECT status, node_id FROM idgen_health(), idgen_node()").fetchone() == (
+                "healthy",
+                node,
+            )
     assert server.value("SELECT status FROM idgen_health()", database="app") != "healthy"
 
 
@@ -88,7 +104,9 @@ def test_altered_sequences_are_harmless_or_refused(server, witness):
             first.execute(f"ALTER SEQUENCE {change}")
             assert_all_refuse(second, error)
             assert server.query(FINDINGS) == [("sequence_altered", "failure")]
-            first.execute(server.value("SELECT hint FROM idgen_internal.server_findings()").removeprefix("Run ").rstrip("."))
+            first.execute(
+                server.value("SELECT hint FROM idgen_internal.server_findings()").removeprefix("Run ").rstrip(".")
+            )
             witness.take(second)
     server.set_clock(-HOUR)
     witness.check_with_clock_behind(server.restart("immediate"))

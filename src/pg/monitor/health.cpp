@@ -13,8 +13,6 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
-using enum Finding::Severity;
-
 // Health is polled, so its time must not grow with the number of tables.
 constexpr int kDefaultsForHealth = 100;
 
@@ -85,9 +83,9 @@ IDGEN_FUNCTION(health) {
     ArrayBuildState* problems = initArrayResult(TEXTOID, CurrentMemoryContext, false);
     bool failing = false;
     for (std::size_t i = 0; i < diagnosis.size(); ++i) {
-        if (const Finding& finding = diagnosis[i]; finding.severity != advice) {
+        if (const Finding& finding = diagnosis[i]; finding.severity != Finding::Severity::advice) {
             accumArrayResult(problems, text_datum(finding.problem), false, TEXTOID, CurrentMemoryContext);
-            failing = failing || (finding.severity == failure && i < of_server);
+            failing = failing || (finding.severity == Finding::Severity::failure && i < of_server);
         }
     }
     const char* status = failing ? "failing" : problems->nelems > 0 ? "warning" : "healthy";

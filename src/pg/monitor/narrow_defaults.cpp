@@ -1,7 +1,5 @@
 #include "pg/monitor/narrow_defaults.hpp"
 
-#include <ranges>
-
 #include "core/formats/formats.hpp"
 #include "pg/boundary/catalog.hpp"
 #include "pg/boundary/datum.hpp"
@@ -113,8 +111,9 @@ std::optional<NarrowDefault> find_narrow_default(std::uint32_t node, int most_de
         if (!format.layout || format.scope != Format::Scope::node) {
             continue;
         }
-        for (const auto part : std::views::split(format.generators, ';')) {
-            const std::string_view signature{part.begin(), part.end()};
+        for (std::string_view rest = format.generators; !rest.empty();) {
+            const std::string_view signature = rest.substr(0, rest.find(';'));
+            rest.remove_prefix(std::min(signature.size() + 1, rest.size()));
             const char* name = pnstrdup(signature.data(), signature.find('('));
             const bool takes_layout = !signature.ends_with("()");
             Search search{node,
