@@ -15,7 +15,7 @@ using Visit = std::function<void(const Entry&)>;
 // A document that goes on over the next lines. It takes none before the parser asks for it.
 class DocumentLines final : public std::streambuf {
 public:
-    DocumentLines(Lines& lines, Line first) : lines_(lines) { offer(std::move(first)); }
+    DocumentLines(Lines& lines, const Line& first) : lines_(lines) { offer(first); }
 
     std::size_t number() const { return line_.number; }
     Text text() const { return trim(line_.text); }
@@ -27,12 +27,12 @@ private:
         if (!line) {
             return traits_type::eof();
         }
-        offer(std::move(*line));
+        offer(*line);
         return line_.too_long() ? traits_type::eof() : traits_type::to_int_type(line_.text.front());
     }
 
     // The line's end comes first, so that the parser cannot ask for another after the closing bracket.
-    void offer(Line line) {
+    void offer(const Line& line) {
         line_ = {line.number, '\n' + line.text};
         setg(line_.text.data(), line_.text.data(), line_.text.data() + line_.text.size());
     }
@@ -90,10 +90,10 @@ private:
     }
 
     // As jq prints it, each element of an array starts on the line after the last.
-    void read_document(Line first) {
+    void read_document(const Line& first) {
         std::size_t start = first.number + (first.text == "[" ? 1 : 0);
         element_ = 0;
-        DocumentLines document{lines_, std::move(first)};
+        DocumentLines document{lines_, first};
         std::istream stream{&document};
         const bool valid = library::read_json(stream, [&](JsonTokens value) {
             read_value(std::min(start, document.number()), value);
