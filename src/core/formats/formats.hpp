@@ -17,8 +17,6 @@
 
 namespace idgen {
 
-inline constexpr std::string_view kOrderPerShard = "increasing per shard";
-
 struct Format {
     // What a generator's IDs increase within. With a node or a shard, that also keeps generators apart.
     enum class Scope { node, shard, server, none };
@@ -39,7 +37,6 @@ struct Format {
     std::optional<Layout> layout{};  // of a 64-bit format
 
     Scope scope = Scope::none;
-    std::string_view ordering = "none";  // `scope` as idgen_formats shows it
     Generation generation = Generation::never;
     double ids_per_ms = 0;          // per node or shard; 0 if generation never waits
     NextText* next_text = nullptr;  // of a tailed or random format
@@ -70,11 +67,7 @@ struct Format {
     constexpr Format made_by(std::string_view signatures) const {
         return with(&Format::generators, signatures);
     }
-    constexpr Format per(Scope within) const {
-        constexpr std::array<std::string_view, 4> kWords{"increasing per node", kOrderPerShard,
-                                                         "increasing per server", "none"};
-        return with(&Format::scope, within).with(&Format::ordering, kWords[static_cast<std::size_t>(within)]);
-    }
+    constexpr Format per(Scope within) const { return with(&Format::scope, within); }
 };
 
 constexpr Format layout_format(std::string_view name, std::string_view family, const Layout& layout) {

@@ -16,12 +16,15 @@ Column instant_column(UnixMs time) {
 }
 
 Datum description_row(TupleDesc type, const Format& format) {
+    constexpr std::array kOrderings{"increasing per node", "increasing per shard", "increasing per server",
+                                    "none"};
     const std::optional<TimeRange>& time = format.time;
     return row_datum(
         type,
         {text_datum(format.name), integer_datum(format.bits), text_datum(format.sql_type),
          time ? instant_column(time->first_ms) : Column{}, time ? instant_column(time->last_ms()) : Column{},
-         format.ids_per_ms > 0 ? Float8GetDatum(format.ids_per_ms) : Column{}, text_datum(format.ordering),
+         format.ids_per_ms > 0 ? Float8GetDatum(format.ids_per_ms) : Column{},
+         text_datum(kOrderings[static_cast<std::size_t>(format.scope)]),
          time ? Int32GetDatum(static_cast<int32>(time->tick_ms)) : Column{},
          format.family.empty() ? Column{} : text_datum(format.family),
          format.layout ? fixed_datum(*format.layout) : Column{}, BoolGetDatum(format.text_sorts)});
