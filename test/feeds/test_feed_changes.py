@@ -42,7 +42,7 @@ def test_renames_and_truncation(owner, connect, connection, key):
     assert reader.poll() == ["b"]
 
 
-def test_creating_and_dropping_can_be_repeated_and_leave_nothing(owner, connection):
+def test_creating_and_dropping_can_be_repeated_and_leave_nothing(owner, connection, edition):
     before = connection.execute(OBJECTS).fetchall()
     make_feed(owner, SERIAL, partitioned=True)
     with_feed, warnings = connection.execute(OBJECTS).fetchall(), notices_of(owner)
@@ -60,8 +60,12 @@ def test_creating_and_dropping_can_be_repeated_and_leave_nothing(owner, connecti
     )
     owner.execute("SELECT idgen_create_feed('events', 'id'); DROP TABLE events")
     assert (findings(connection), column(connection, "SELECT id FROM idgen_internal.readable_advances")) == ([], [])
-    connection.execute("SELECT idgen_internal.sweep_advances()")
+    if edition == "plain":  # It has no event trigger, so any later call cleans up.
+        owner.execute("CREATE TABLE other (); SELECT idgen_drop_feed('other'); DROP TABLE other")
     assert connection.execute(OBJECTS).fetchall() == before
+    if edition == "extension":
+        make_feed(owner)
+        connection.execute("DROP SCHEMA public CASCADE")
 
 
 def test_a_broken_feed_stays_so_until_its_owner_acts(owner, connect):
