@@ -42,6 +42,7 @@ QUERIES = [
     "SELECT * FROM {0} WHERE created_at IN (SELECT max(created_at) FROM {0})",
     "SELECT * FROM {} WHERE created_at IN (SELECT at FROM moments)",
     "SELECT * FROM moments JOIN {} ON created_at = at",
+    "SELECT * FROM first_moments JOIN {} ON created_at = at",
     "SELECT * FROM moments LEFT JOIN {} ON created_at = at",
     "SELECT * FROM moments WHERE EXISTS (SELECT FROM {} WHERE created_at = at)",
 ]
@@ -68,7 +69,7 @@ def load(db, column, partitioned):
     run_once.cache_clear()
     type = column.split()[0]
     db.execute(f"""
-        DROP TABLE IF EXISTS messages, indexed, moments;
+        DROP TABLE IF EXISTS messages, indexed, moments, first_moments;
         CREATE UNLOGGED TABLE indexed (id bigint PRIMARY KEY, account int, conversation int, body text,
                                        created_at {type} NOT NULL);
         INSERT INTO indexed SELECT snowflake_make(t, 1, 0), n % 50, n / 10, repeat('x', 60), t
@@ -79,6 +80,7 @@ def load(db, column, partitioned):
         CREATE INDEX ON indexed (created_at NULLS FIRST, id NULLS FIRST);
         CREATE INDEX ON indexed (account, created_at DESC NULLS LAST, id DESC);
         CREATE TABLE moments AS SELECT created_at AS at FROM indexed WHERE conversation % 400 = 1 AND account % 2 = 0;
+        CREATE TABLE first_moments AS SELECT created_at AS at FROM indexed WHERE conversation < 30;
         CREATE TABLE messages (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), account int, conversation int,
                                body text, created_at {column}) {"PARTITION BY RANGE (id)" * partitioned}""")
     if partitioned:
@@ -86,7 +88,7 @@ def load(db, column, partitioned):
     given = ", created_at" * ("CHECK" in column)
     db.execute(f"""INSERT INTO messages SELECT id, account, conversation, body{given} FROM indexed;
                    CREATE INDEX ON messages (account, id)""")
-    db.execute("VACUUM ANALYZE messages, indexed, moments")
+    db.execute("VACUUM ANALYZE")
 
 
 def run(db, sql):
@@ -139,7 +141,9 @@ def test_an_index_that_is_being_dropped_does_no_harm(db):
 def test_joins_use_the_key_under_row_level_security_and_beside_a_hash_index(db):
     load(db, COLUMNS["generated"], False)
     with db.transaction(force_rollback=True):
-        db.execute("CREATE INDEX ON messages USING hash (id); GRANT SELECT ON messages, indexed, moments TO pg_monitor")
+        db.execute(
+            "CREATE INDEX ON messages USING hash (id); GRANT SELECT ON ALL TABLES IN SCHEMA public TO pg_monitor"
+        )
         for table in ("messages", "indexed"):
             db.execute(
                 f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON {table} USING (account < 40)"

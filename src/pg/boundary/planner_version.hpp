@@ -24,6 +24,14 @@ inline RestrictInfo* restriction_like(PlannerInfo* root, Node* condition, const 
 #endif
 }
 
+inline PathKey* ascending_key(PlannerInfo* root, EquivalenceClass* expressions, Oid family) {
+#if PG_VERSION_NUM >= 180000
+    return make_canonical_pathkey(root, expressions, family, COMPARE_LT, false);
+#else
+    return make_canonical_pathkey(root, expressions, family, BTLessStrategyNumber, false);
+#endif
+}
+
 // Calls `visit(Node*&)` on the condition of each WHEN clause of a MERGE, which came with 15.
 template <class Visit>
 void for_each_merge_condition([[maybe_unused]] Query* query, [[maybe_unused]] const Visit& visit) {

@@ -131,6 +131,18 @@ List* scans_of(PlannerInfo* root, RelOptInfo* rel, IndexOptInfo* index, int colu
     return scans;
 }
 
+// The query's own sort keys, and the times by which a merge join could read the table.
+List* useful_keys(PlannerInfo* root, const RelOptInfo* rel) {
+    List* keys = list_copy(root->query_pathkeys);
+    const bool is_joined = rel->has_eclass_joins || rel->joininfo != NIL;
+    for (EquivalenceClass* equals : items<EquivalenceClass>(is_joined ? root->eq_classes : NIL)) {
+        if (list_member_oid(equals->ec_opfamilies, btree_family(TIMESTAMPTZOID))) {
+            keys = list_append_unique_ptr(keys, ascending_key(root, equals, btree_family(TIMESTAMPTZOID)));
+        }
+    }
+    return keys;
+}
+
 // A tick can be split between two partitions, so only the ID itself can follow the time as a sort key.
 bool is_order_of_partitions(PlannerInfo* root, RelOptInfo* rel, const List* order) {
     const auto* first = linitial_node(PathKey, order);
@@ -183,7 +195,7 @@ Path* in_order(PlannerInfo* root, Path* path) {
 
 List* time_ordered_scans(PlannerInfo* root, RelOptInfo* rel, const List* indexes) {
     List* scans = NIL;
-    for (const PathKey* wanted : items<PathKey>(root->query_pathkeys)) {
+    for (const PathKey* wanted : items<PathKey>(useful_keys(root, rel))) {
         const std::optional<SortedTime> sorted = as_sorted_time(root, rel, wanted);
         for (IndexOptInfo* index : items<IndexOptInfo>(sorted ? indexes : NIL)) {
             const bool is_usable = index->relam == BTREE_AM_OID && index->sortopfamily != nullptr &&

@@ -1,4 +1,4 @@
-// Lets an index on an ID give rows in the order of their times, for ORDER BY, min() and max().
+// Lets an index on an ID give rows in the order of their times, for ORDER BY, min(), max() and merge joins.
 #pragma once
 
 #include "pg/planner/nodes.hpp"
