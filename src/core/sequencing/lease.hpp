@@ -41,7 +41,7 @@ struct NodeWish {
             return node == *exactly;
         }
         for (const Preset& preset : kPresets) {
-            if (node > 0 && node == preset.layout.max_node()) {
+            if (node > 0 && node == preset.layout.max_node() && preset.layout.can_generate()) {
                 return false;
             }
         }
