@@ -6,7 +6,7 @@ need_packages libgtest-dev librapidcheck-dev libfarmhash-dev
 # build_sanitized DIRECTORY SANITIZERS TARGET. The build type is one that adds no flags, so assertions stay on.
 build_sanitized() {
     build_cmake "$1" "$3" -DIDGEN_BUILD_TESTS=ON -DIDGEN_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Sanitized \
-        -DCMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS"
+        -DCMAKE_CXX_FLAGS="-g1 -D_GLIBCXX_ASSERTIONS"
 }
 
 build_sanitized asan address,undefined "${IDGEN_CORE_TEST:-core_tests}"
