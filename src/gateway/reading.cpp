@@ -36,18 +36,12 @@ IdInfo read_id(const std::string& id, const std::optional<std::string>& format) 
     return info;
 }
 
-// A whole reading costs more than the rest of a request, so the common formats do without.
+// A whole reading costs more than the rest of a request.
 std::optional<UnixMs> time_in(const Format& format, std::string_view id) {
     if (format.layout) {
         return format.layout->time_of(to_integer(id));
     }
-    if (format.name == "uuid_v7") {
-        return UuidV7::time_of(*Uuid::from_text(id));
-    }
-    if (format.name == "ulid") {
-        return Ulid::time_of(*Ulid::from_text(id));
-    }
-    return format.time ? inspect_id(id, format.name).front().time : std::nullopt;
+    return format.time_in_text != nullptr ? std::optional(format.time_in_text(id)) : std::nullopt;
 }
 
 std::optional<std::uint32_t> node_in(const Format& format, std::string_view id) {

@@ -59,7 +59,8 @@ TEST(AnyGenerator, RefusesWhatTheFormatDoesNotTake) {
     const auto refusal = [](const char* format, const GeneratorOptions& options) {
         return message_of<InvalidArgumentError>([&] { AnyGenerator(format, options).next_integer(); });
     };
-    EXPECT_TRUE(refusal("tick=1s time=32 epoch=2020-01-01 node=10 sequence=12", {}).ends_with("can only be read"));
+    EXPECT_TRUE(
+        refusal("tick=1s time=32 epoch=2020-01-01 node=10 sequence=12", {}).ends_with("can only be read"));
     EXPECT_EQ(refusal("js53", {.node = NodeSource::fixed(16)}), "node ID 16 is outside the range 0 to 15");
     EXPECT_EQ(refusal("ulid", {.shard = 1}), "format ulid takes no shard");
     EXPECT_EQ(refusal("ulid", {.prefix = "a"}), "format ulid takes no prefix");

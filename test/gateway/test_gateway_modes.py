@@ -71,6 +71,7 @@ def test_a_request_names_its_prefix(any_gateway):
 def test_a_wrong_shard_or_prefix_is_refused(any_gateway):
     for body, cause in [
         ({"shard": 1}, "only with"),
+        ({"format": "tiktok"}, "only be read"),
         ({"format": "ulid", "prefix": "user"}, "only with"),
         ({"format": "instagram", "shard": 8192}, "8192"),
         ({"format": "smalltimeid", "shard": 2048}, "2048"),

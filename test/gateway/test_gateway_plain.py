@@ -31,7 +31,9 @@ def plain_server(shared_server):
 
 @pytest.fixture(scope="module")
 def plain_gateway(plain_server):
-    with Client("--database", plain_server.conninfo("hosted", "hosted_gateway"), "--timeout-ms", PATIENCE * 1000) as one:
+    with Client(
+        "--database", plain_server.conninfo("hosted", "hosted_gateway"), "--timeout-ms", PATIENCE * 1000
+    ) as one:
         yield one
 
 

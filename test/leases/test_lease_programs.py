@@ -183,7 +183,7 @@ def test_the_command_line_leases_a_node_that_fits_and_returns_it(registry):
 def test_the_command_line_returns_its_lease_at_a_signal_even_while_it_waits(registry):
     def start(conninfo):
         # The tests may have been started with signals ignored.
-        command = ["env", "--default-signal", CLI, "generate", "--registry", conninfo, "--node-id=7", f"--count={10**12}"]
+        command = ["env", "--default-signal", CLI, "generate", "--registry", conninfo, "--node-id=7", "-n", "9" * 12]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
     def interrupt(run, number):
@@ -196,6 +196,6 @@ def test_the_command_line_returns_its_lease_at_a_signal_even_while_it_waits(regi
             interrupt(unread, number)
         assert registry.states() == {7: "returned"}
 
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        with start(f"host=127.0.0.1 port={silent.getsockname()[1]}") as waiting, silent.accept()[0]:
-            interrupt(waiting, signal.SIGINT)
+    silent = socket.create_server(("127.0.0.1", 0))
+    with silent, start(f"host=127.0.0.1 port={silent.getsockname()[1]}") as waiting, silent.accept()[0]:
+        interrupt(waiting, signal.SIGINT)

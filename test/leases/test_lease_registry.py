@@ -59,6 +59,7 @@ def test_rights_and_dumps(registry):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="never leased node ID 13"):
         registry.query("SELECT idgen_lease_release(13)")
 
+    registry.query("ALTER DATABASE postgres OWNER TO app")
     dump = registry.server.run_client("pg_dump", user="app")
     registry.query("CREATE DATABASE restored")
     registry.server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", database="restored", input=dump)

@@ -73,6 +73,8 @@ def test_a_mark_file_allows_a_minute(tmp_path):
 def test_a_closed_output_is_an_error_and_spoils_no_file(tmp_path, closed):
     mark = tmp_path / "mark"
     for arguments in (["--node-id", "1", "--mark-file", mark], []):
-        done = subprocess.run(["sh", "-c", f'"$@" {closed}', "sh", PROGRAM, "generate", *arguments], capture_output=True)
+        done = subprocess.run(
+            ["sh", "-c", f'"$@" {closed}', "sh", PROGRAM, "generate", *arguments], capture_output=True
+        )
         assert done.returncode == 1 and ("2>" in closed or b"could not write the IDs" in done.stderr)
     assert memoryview(mark.read_bytes()).cast("q").tolist() == [pytest.approx(time.time() * 1000, abs=600_000)]

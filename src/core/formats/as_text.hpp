@@ -20,6 +20,16 @@ constexpr IdText id_text(const std::array<char, N>& characters) {
     return text;
 }
 
+// The time in a text that is known to be an ID of format F.
+template <class F>
+UnixMs time_in_text(std::string_view id) {
+    return F::time_of(*F::from_text(id));
+}
+
+inline UnixMs time_in_typeid(std::string_view id) {
+    return UuidV7::time_of(TypeId::from_text(id)->uuid);
+}
+
 // How a format is kept in a text column, where its canonical text sorts by time.
 struct TextKey {
     const Alphabet* alphabet;

@@ -50,6 +50,7 @@ struct Format {
     std::optional<TextKey> text_key{};  // if it is kept in text columns, and sorts there
     bool may_lack_time = false;         // whether F_timestamp is NULL for some valid values
 
+    UnixMs (*time_in_text)(std::string_view id) = nullptr;  // of a wide format, for an ID that was just made
     Reader* read = nullptr;
     Fields fields{};        // after the time; a 64-bit format without any has those of snowflake_parse
     bool hex_text = false;  // whether a 64-bit format is also written as 16 hex digits
@@ -94,6 +95,7 @@ constexpr Format wide_format(std::string_view name, std::string_view sql_type) {
                   .bits = F::kSize * 8,
                   .time = F::kTime,
                   .generation = Format::Generation::sequenced,
+                  .time_in_text = time_in_text<F>,
                   .read = read_wide<F>};
     if constexpr (requires { F::kTail; }) {
         format.generation = Format::Generation::tailed;
@@ -176,6 +178,7 @@ inline constexpr std::array kFormats{
     wide_format<UuidV7>("typeid", "text")
         .made_by("typeid(text)")
         .with(&Format::next_text, next_typeid)
+        .with(&Format::time_in_text, time_in_typeid)
         .with(&Format::lane, "uuid_v7")
         .with(&Format::takes_prefix)
         .with(&Format::text_sorts)

@@ -6,9 +6,8 @@
 //   std::uint64_t random_bits()
 //
 //   LeaseHolder holder()                         a copy of the holder, which generators use too
-//   void change_holder(Change change)            calls change(LeaseHolder&) while no generator uses it. If
-//   that
-//                                                returns true, generators must drop what they were lent.
+//   void change_holder(Change change)            calls change(LeaseHolder&) while no generator uses it.
+//                                                If that returns true, generators must drop their loans.
 //   LeaseToken& token()                          kept for as long as the holder
 //   std::optional<LeaseEnd>& undelivered()       the same
 //   void save_undelivered()                      keeps it across a restart, where the host can
