@@ -41,7 +41,9 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(idgen_gateway STATIC ${sources})
 target_compile_options(idgen_gateway PUBLIC ${IDGEN_WARNINGS})
 # Beast, gRPC, CLI11 and the JSON library are each read by one file, so precompiling them would gain nothing.
-target_precompile_headers(idgen_gateway PRIVATE <idgen/idgen.hpp> <map> <mutex> <thread>)
+if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(idgen_gateway PRIVATE <idgen/idgen.hpp> <map> <mutex> <thread>)
+endif()
 target_link_libraries(idgen_gateway PUBLIC
     idgen::core idgen_gateway_stubs Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
     PkgConfig::LIBPQ PkgConfig::PROMETHEUS Threads::Threads)

@@ -13,9 +13,11 @@ target_compile_features(idgen_core PUBLIC cxx_std_20)
 target_compile_options(idgen_core PRIVATE ${IDGEN_WARNINGS})
 target_include_directories(idgen_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 # Reading these would take half of the time of each file.
-target_precompile_headers(idgen_core PRIVATE
-    <algorithm> <array> <atomic> <charconv> <chrono> <condition_variable> <functional> <map> <memory> <mutex>
-    <optional> <span> <string> <vector>)
+if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(idgen_core PRIVATE
+        <algorithm> <array> <atomic> <charconv> <chrono> <condition_variable> <functional> <map> <memory> <mutex>
+        <optional> <span> <string> <vector>)
+endif()
 # libpq is not linked: a program loads it when it first asks for a lease.
 find_path(IDGEN_LIBPQ_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED
           DOC "Where libpq's header is: install libpq-dev")
