@@ -43,6 +43,9 @@ target_compile_options(idgen_gateway PUBLIC ${IDGEN_WARNINGS})
 # Beast, gRPC, CLI11 and the JSON library are each read by one file, so precompiling them would gain nothing.
 if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(idgen_gateway PRIVATE <idgen/idgen.hpp> <map> <mutex> <thread>)
+else()
+    # GCC takes a source file that is included for a header.
+    target_compile_options(idgen_gateway PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 target_link_libraries(idgen_gateway PUBLIC
     idgen::core idgen_gateway_stubs Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
