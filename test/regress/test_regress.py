@@ -10,11 +10,10 @@ ROOT = Path(os.environ["ROOT"])
 VECTORS = Path(os.environ.get("IDGEN_VECTORS", ROOT.parent / "shared" / "vectors"))
 
 
-def test_make_installcheck(shared_server):
-    build = Path(os.environ["WORK"], "build", f"pg{os.environ['PG_VERSION']}")
-    command = ["make", "-s", "-C", build, "-f", ROOT / "Makefile", f"PG_CONFIG={shared_server.bin}/pg_config"]
+def test_make_installcheck(shared_server, tmp_path):
+    command = ["make", "-s", "-C", tmp_path, "-f", ROOT / "Makefile", f"PG_CONFIG={shared_server.bin}/pg_config"]
     done = subprocess.run([*command, "installcheck"], env=shared_server.client_environment(), capture_output=True, text=True)
-    differences = build / "regression.diffs"
+    differences = tmp_path / "regression.diffs"
     assert done.returncode == 0, done.stdout + done.stderr + (differences.read_text() if differences.exists() else "")
 
 

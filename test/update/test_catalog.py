@@ -23,7 +23,8 @@ def test_released_scripts_are_unchanged():
 def catalog(server, database):
     """Every object of the extension with its privileges, as pg_upgrade would carry it over, without OIDs."""
     dump = server.run_client("pg_dump", "--binary-upgrade", "--schema-only", database=database)
-    noise = r"^(--|\\|SELECT pg_catalog.binary_upgrade_set_next|SELECT pg_catalog.setval\('idgen_internal.node'|SET relfrozenxid|$)"
+    noise = r"^(--|\\|SELECT pg_catalog.binary_upgrade_set_next|SET relfrozenxid|$"
+    noise += r"|SELECT pg_catalog.setval\('idgen_internal.node')"
     lines = [line for line in dump.splitlines() if not re.match(noise, line)]
     return [re.sub(r"'\{?[\d,]{5,}\}?'", "OIDS", line) for line in lines]
 
