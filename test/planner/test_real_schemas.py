@@ -71,7 +71,7 @@ def load(db, column, partitioned):
     db.execute(f"""
         DROP TABLE IF EXISTS messages, indexed, moments, first_moments;
         CREATE UNLOGGED TABLE indexed (id bigint PRIMARY KEY, account int, conversation int, body text,
-                                       created_at {type} NOT NULL);
+                                       created_at {type} {"NOT NULL" * ("NOT NULL" in column)});
         INSERT INTO indexed SELECT snowflake_make(t, 1, 0), n % 50, n / 10, repeat('x', 60), t
         FROM generate_series(1, {ROWS}) n, LATERAL (SELECT timestamptz '2025-01-01' + n * interval '15 min') s (t);
         CREATE INDEX ON indexed (created_at, id); CREATE INDEX ON indexed (account, created_at, id);
