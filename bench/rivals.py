@@ -65,5 +65,5 @@ def run(bench: Bench) -> Iterator[Row]:
         for name, ours, theirs in pairs:
             inserts = {key: partial(insert_ns, connection, ours, key, rows) for key in (ours, theirs)}
             samples = bench.alternate(inserts, ROUNDS)
-            target = 1 / 1.05 if theirs in ("number", "uuid") else None
+            target = 1 / 1.02 if theirs in ("number", "uuid") else None
             yield Row(f"`{ours}` in a bulk insert", "ns a row", samples[ours], name, samples[theirs], target=target)

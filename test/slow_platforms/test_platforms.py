@@ -62,14 +62,14 @@ def test_the_extension_compiles_and_links(target, settings, magic):
 
 @pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-linux-musl"])
 def test_the_library_compiles(target, tmp_path):
-    # OpenSSL's headers, without those of this machine's C library beside them.
+    # The dependencies' headers, without those of this machine's C library beside them.
     for directory in ["/usr/include/openssl", "/usr/include/x86_64-linux-gnu/openssl"]:
         shutil.copytree(directory, tmp_path / "openssl", dirs_exist_ok=True)
-    (tmp_path / "all.cpp").write_text("".join(f'#include "{path}"\n' for path in ROOT.glob("src/library/*.hpp")))
-    includes = [tmp_path, "/usr/include/postgresql"]
-    for source in [tmp_path / "all.cpp", *ROOT.glob("src/library/*.cpp")]:
-        flags = ["-std=c++20", "-I", ROOT / "src", *(f"-idirafter{path}" for path in includes)]
-        run(WORK / "zig/bin/zig", "c++", "-target", target, *flags, "-c", source, "-o", tmp_path / "object.o")
+    (tmp_path / "nlohmann").symlink_to("/usr/include/nlohmann")
+    source = tmp_path / "all.cpp"
+    source.write_text("".join(f'#include "{path}"\n' for path in sorted(ROOT.glob("src/library/*.[ch]pp"))))
+    flags = ["-std=c++20", "-I", ROOT / "src", f"-idirafter{tmp_path}", "-idirafter/usr/include/postgresql"]
+    run(WORK / "zig/bin/zig", "c++", "-target", target, *flags, "-c", source, "-o", tmp_path / "object.o")
 
 
 def test_the_core_on_arm64():
@@ -85,6 +85,9 @@ def test_the_core_on_arm64():
         "CMAKE_EXE_LINKER_FLAGS": f"-L{libraries}/usr/lib/aarch64-linux-gnu -Wl,--allow-shlib-undefined",
         "CMAKE_CROSSCOMPILING_EMULATOR": "qemu-aarch64;-L;/usr/aarch64-linux-gnu;"
         f"-E;LD_LIBRARY_PATH={libraries}/usr/lib/aarch64-linux-gnu",
+        "CMAKE_UNITY_BUILD": "ON",
+        "CMAKE_UNITY_BUILD_BATCH_SIZE": "0",
+        "IDGEN_BUILD_CLI": "OFF",
         "IDGEN_BUILD_TESTS": "ON",
         "IDGEN_WERROR": "ON",
     }
