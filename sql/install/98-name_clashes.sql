@@ -9,13 +9,13 @@ BEGIN
     PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
     WITH call AS (
         SELECT p.oid, proname, (proargtypes::oid[])[:n - 1] AS types,
-               EXISTS (SELECT FROM pg_depend d JOIN pg_extension e ON (d.refclassid, d.refobjid) = (e.tableoid, e.oid)
-                       WHERE (d.classid, d.objid, d.deptype, e.extname) = (p.tableoid, p.oid, 'e', 'idgen')) AS ours
+               p.oid = ANY (ARRAY(SELECT objid FROM pg_depend d JOIN pg_extension e ON (d.refclassid, d.refobjid) = (e.tableoid, e.oid)
+                                  WHERE (d.classid, d.deptype, e.extname) = ('pg_proc'::regclass, 'e', 'idgen'))) AS is_ours
         FROM pg_proc p, generate_series(pronargs - pronargdefaults, pronargs::integer) n
         WHERE pronamespace = (SELECT extnamespace FROM pg_extension WHERE extname = 'idgen')
     )
-    SELECT a.oid::regprocedure AS theirs, b.oid::regprocedure AS ours INTO clash
-    FROM call a JOIN call b USING (proname, types) WHERE NOT a.ours AND b.ours;
+    SELECT min(oid) FILTER (WHERE NOT is_ours)::regprocedure AS theirs, min(oid) FILTER (WHERE is_ours)::regprocedure AS ours INTO clash
+    FROM call GROUP BY proname, types HAVING bool_or(is_ours) AND NOT bool_and(is_ours);
     IF FOUND THEN
         RAISE duplicate_function USING
             MESSAGE = format('calls of the existing function %s would become ambiguous', clash.theirs),

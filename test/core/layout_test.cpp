@@ -93,7 +93,7 @@ TEST(Layout, RefusalsPointAtWhatIsWrong) {
                                     "twiter",
                                     "time=42",
                                     "time=0",
-                                    "time=49 node=0",
+                                    "time=53 node=0 sequence=8",
                                     "sequence=0",
                                     "sequence=23 time=30",
                                     "node=31 time=20",

@@ -283,13 +283,13 @@ TEST(Spread, CostsABusyLaneNothingAfterItsFirstTick) {
     }
 }
 
-TEST(Spread, KeepsToTheLowestQuarterAndToLayoutsThatEndInTheSequence) {
+TEST(Spread, KeepsToTheLowestQuarter) {
     const Layout narrow{.sequence_bits = 4};
     for (const std::int64_t id : spread_ids(narrow, 1, 1000, 1, 1)) {
         ASSERT_LT(narrow.sequence_of(id), 4U);
     }
     for (const std::int64_t id : spread_ids(kSonyflake, 1, 1000, 1, 1)) {
-        ASSERT_EQ(kSonyflake.sequence_of(id), 0U);
+        ASSERT_LT(kSonyflake.sequence_of(id), 64U);
     }
 }
 

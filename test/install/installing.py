@@ -14,7 +14,8 @@ ROOT = Path(os.environ["ROOT"])
 WORK = Path(os.environ["WORK"])
 JOBS = os.environ["JOBS"]
 FULL = os.environ.get("IDGEN_TEST_FULL") == "1"
-QUICK = {} if FULL else {"PATH": f"{Path(__file__).parent / 'quick'}:{os.environ['PATH']}", "CXX": "g++"}
+QUICK = {} if FULL else {"PATH": f"{Path(__file__).parent / 'quick'}:{os.environ['PATH']}", "CXX": "g++",
+                         "CMAKE_TOOLCHAIN_FILE": Path(__file__).parent / "quick/unity.cmake"}
 
 
 def run(*command, cwd=None, env=None, **variables):

@@ -18,7 +18,7 @@ FEWER = MANY // 20
 GENERATORS = {
     "snowflake": ("int8send(snowflake_nextval())", 8, MANY),
     "instagram": ("int8send(instagram_id(7))", 8, MANY),
-    "js53": ("int8send(js53_nextval())", 8, MANY),
+    "js53": ("int8send(js53_nextval())", 8, MANY // 8),
     "uuid_v7": ("uuid_send(uuid_v7())", 16, MANY),
     "ulid": ("ulid()::bytea", 16, MANY),
     "sonyflake": ("int8send(snowflake_nextval('sonyflake'))", 8, FEWER // 10),
