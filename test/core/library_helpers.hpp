@@ -50,7 +50,7 @@ auto in_child(Make make, pid_t (*spawn)() = fork) {
         _exit(write(ends[1], &result, sizeof result) == sizeof result ? 0 : 1);
     }
     close(ends[1]);
-    EXPECT_EQ(read(ends[0], &result, sizeof result), static_cast<ssize_t>(sizeof result));
+    EXPECT_EQ(::read(ends[0], &result, sizeof result), static_cast<ssize_t>(sizeof result));
     close(ends[0]);
     waitpid(child, nullptr, 0);
     return result;

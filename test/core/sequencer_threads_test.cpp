@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kThreads = 4;
 constexpr int kDraws = 3000;
-constexpr TimeRange kAllTime{0, 1, std::int64_t{1} << 46};
+constexpr TimeRange kAnyTime{0, 1, std::int64_t{1} << 46};
 
 // Each thread's words must rise, and no two may be equal.
 template <class Next>
@@ -51,7 +51,7 @@ struct ThreadHost {
     ClockPolicy policy;
     Lane lane{};
 
-    Terms<> terms() { return {&lane, kShape, kSequences, kAllTime, {}, policy}; }
+    Terms<> terms() { return {&lane, kShape, kSequences, kAnyTime, {}, policy}; }
     static bool terms_hold() { return true; }
     static bool extend(UnixMs /*time*/) { return false; }
     std::int64_t now_us() { return clock.now_us(); }
@@ -62,7 +62,7 @@ struct ThreadHost {
     std::uint64_t next() {
         const std::uint64_t last = lane.load(std::memory_order_acquire);
         if (const auto slot =
-                try_draw(lane, last, now_us() / 1000, kShape, kSequences, TickSpan::of(kShape, kAllTime))) {
+                try_draw(lane, last, now_us() / 1000, kShape, kSequences, TickSpan::of(kShape, kAnyTime))) {
             return kShape.word(slot->tick, slot->sequence);
         }
         const Drawn drawn = draw(*this);
@@ -87,7 +87,7 @@ TEST(SequencerThreads, CountOnThroughLargeSteps) {
 }
 
 struct Tailed {
-    static constexpr TimeRange kTime = kAllTime;
+    static constexpr TimeRange kTime = kAnyTime;
     static constexpr TailShape kTail{12, 11};
 };
 
