@@ -168,7 +168,7 @@ IDGEN_FUNCTION(feed_statement) {
     char** arguments = event->tg_trigger->tgargs;
     const char* setting = arguments[0];
     if (local_setting(setting) != nullptr) {
-        return PointerGetDatum(nullptr);
+        return Datum{0};
     }
     const std::optional<Fence> fence = draw_fence(event->tg_relation, arguments[2], arguments[3]);
     const std::optional<std::int64_t> published =
@@ -181,7 +181,7 @@ IDGEN_FUNCTION(feed_statement) {
     } else {
         OidFunctionCall1(internal_function("open_window"), RelationGetRelid(event->tg_relation));
     }
-    return PointerGetDatum(nullptr);
+    return Datum{0};
 }
 
 IDGEN_FUNCTION(feed_doubts) {
