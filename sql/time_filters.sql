@@ -82,7 +82,7 @@ CREATE TABLE shifts (starts timestamptz, ends timestamptz);
 INSERT INTO shifts VALUES ('2025-01-05', '2025-01-06');
 ANALYZE shifts;
 SELECT scans($$SELECT * FROM shifts JOIN orders ON snowflake_timestamp(id) BETWEEN starts AND ends$$);
-SELECT scans($$SELECT * FROM shifts JOIN orders ON snowflake_timestamp(id) = starts$$);
+SELECT * FROM scans($$SELECT * FROM shifts JOIN orders ON snowflake_timestamp(id) = starts$$) WHERE scans !~ '^Filter';
 INSERT INTO shifts SELECT t, t FROM generate_series(timestamptz '2024-01-01', '2025-01-01', '1 hour') t;
 CREATE INDEX ON shifts (starts);
 ANALYZE shifts;

@@ -95,7 +95,9 @@ def test_info_takes_a_layout(gateway, written):
     assert (components["timestamp"], components["node_id"], components["sequence"]) == (LAYOUT_EPOCH + 5, 7, 9)
 
 
-def test_health_is_the_extensions(gateway):
+def test_health_is_the_extensions(new_server, new_gateway):
+    gateway = new_gateway("--database", new_server({"idgen.node_id": 35}).conninfo())
+    gateway.new_id().ok()
     health = gateway.curl("/api/v1/health").ok()
     assert (health["status"], health["generator_id"], health["problems"]) == ("healthy", "dc1-worker3", [])
     assert type(health["clock_offset_ms"]) is type(health["uptime_seconds"]) is int
