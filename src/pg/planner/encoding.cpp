@@ -4,6 +4,7 @@
 #include "pg/planner/time_call.hpp"
 
 extern "C" {
+#include <access/htup_details.h>
 #include <access/table.h>
 #include <catalog/pg_language.h>
 #include <catalog/pg_namespace.h>

@@ -156,7 +156,8 @@ void forget_answer(Datum /*unused*/, Oid table) {
 }  // namespace
 
 const TableFacts& facts_of(PlannerInfo* root, const RangeTblEntry* table) {
-    const TableFacts& facts = cached_facts({table->relid, table->inh});
+    // TimescaleDB clears `inh`, and then adds the children itself.
+    const TableFacts& facts = cached_facts({table->relid, table->inh || has_subclass(table->relid)});
     // A plan depends on a pruned descendant only through what all the tables were found to guarantee.
     if ((facts.time_columns != NIL || facts.checks != NIL) && facts.descendants != NIL &&
         !list_member_oid(root->glob->relationOids, linitial_oid(facts.descendants))) {

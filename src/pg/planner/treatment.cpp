@@ -30,14 +30,12 @@ Treatment for_table(PlannerInfo* root, const RangeTblEntry* table, const TimeFil
         return (table->securityQuals == NIL || is_column) && has(keys, filter.subject);
     };
     const bool is_indexed = is_among(facts.index_keys);
-    const bool is_plain_parent = facts.descendants != NIL && table->relkind != RELKIND_PARTITIONED_TABLE;
-    // TimescaleDB keeps to itself what tells the children apart, but it puts an index on that call.
-    const bool is_partition_key =
-        is_among(facts.partition_keys) || (is_plain_parent && is_indexed && !is_column);
+    const bool is_partition_key = is_among(facts.partition_keys);
     const bool is_restricted =
         has(facts.restricted_times, filter.call.time) || has(facts.restricted_times, filter.subject);
     // The children of a plain table may be told apart by constraints on the key.
-    const bool key_skips_tables = has(facts.partition_keys, node(filter.call.key)) || is_plain_parent;
+    const bool key_skips_tables = has(facts.partition_keys, node(filter.call.key)) ||
+                                  (facts.descendants != NIL && table->relkind != RELKIND_PARTITIONED_TABLE);
     // As a join clause, a range would have to wait for the table's policies, and so could use no index.
     if (is_join && is_column && table->securityQuals != NIL) {
         return Treatment::defer;
