@@ -16,7 +16,7 @@ namespace {
 // The caller holds the cache's lock. The result is the cache's size if the mark is not in it.
 std::size_t place_of(const MarkCache& cache, const MarkStore& store) {
     const std::span entries{cache.entries.data(), cache.size};
-    const auto found = std::ranges::find_if(entries, [&](const MarkCache::Entry& entry) {
+    const auto found = std::find_if(entries.begin(), entries.end(), [&](const MarkCache::Entry& entry) {
         return entry.database == MyDatabaseId && entry.sequence == store.kept;
     });
     return static_cast<std::size_t>(found - entries.begin());
@@ -87,9 +87,11 @@ void MarkHost::publish(const LoggedMark& logged, bool outdates) const {
     LWLockAcquire(&cache.lock, LW_EXCLUSIVE);
     std::size_t place = place_of(cache, *this);
     if (place == cache.entries.size()) {
-        const auto ceiling = [](const MarkCache::Entry& entry) { return entry.mark.window.ceiling; };
-        place = static_cast<std::size_t>(std::ranges::min_element(cache.entries, {}, ceiling) -
-                                         cache.entries.begin());
+        const auto is_lower = [](const MarkCache::Entry& a, const MarkCache::Entry& b) {
+            return a.mark.window.ceiling < b.mark.window.ceiling;
+        };
+        place = static_cast<std::size_t>(
+            std::min_element(cache.entries.begin(), cache.entries.end(), is_lower) - cache.entries.begin());
         outdates = true;
     }
     cache.size = std::max(cache.size, place + 1);
