@@ -351,7 +351,8 @@ private:
     void on_sent(error_code error, std::size_t /*bytes*/) {
         answering_ = false;
         if (output_.size() > kReadBytes) {
-            std::string().swap(output_);
+            output_.clear();
+            output_.shrink_to_fit();
         }
         if (!error) {
             await_request(kIdleTimeout);
