@@ -711,6 +711,8 @@ DECLARE
     drawn bigint;
 BEGIN
     EXECUTE t.lock;
+    -- If the wait for the lock outlasted the tick, opening that one would send every newcomer into the queue too.
+    start := CASE WHEN start > 0 THEN greatest(start, least(idgen_internal.clock_us() / t.tick_us, t.last_tick) << 21) ELSE 0 END;
     drawn := pg_sequence_last_value(lane);
     IF start > drawn AND (drawn > 2097151 OR drawn = 0) THEN
         drawn := setval(lane, start + (node = 0)::integer + CASE WHEN start - drawn NOT BETWEEN t.busy_from AND t.busy_to
@@ -843,7 +845,11 @@ BEGIN
         tick := NULL;
     END IF;
     IF ((drawn - (tick << 21)) >> l.sequence_bits = 0) IS NOT TRUE THEN
-        drawn := idgen_internal.draw_patiently(drawn, lane, t, l, node);
+        -- A tick that began during the call serves as well.
+        IF tick IS NULL OR idgen_internal.is_used_up(drawn, l)
+           OR drawn >> 21 NOT BETWEEN tick AND least(idgen_internal.clock_us() / t.tick_us, t.last_tick) THEN
+            drawn := idgen_internal.draw_patiently(drawn, lane, t, l, node);
+        END IF;
     END IF;
     RETURN idgen_internal.id_of(drawn, l, node);
 END $function$;
