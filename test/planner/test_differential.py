@@ -58,8 +58,10 @@ def compare(db, key):
             plan, rows = outcome(db, query, "on")
         except psycopg.Error as error:
             pytest.fail(f"{error} in {described}")
-        if rows != expected:  # PostgreSQL 14 can lose a default partition by itself.
-            _, expected = outcome(db, query, "off; SET enable_partition_pruning = off")
+        # PostgreSQL can lose rows by itself: a default partition on 14, and in a merge join of timestamps with and
+        # without a zone, those around a change of the clocks.
+        if rows != expected:
+            _, expected = outcome(db, query, "off; SET enable_partition_pruning = off; SET enable_mergejoin = off")
         if rows != expected:
             pytest.fail(f"{len(rows)} rows that differ from the {len(expected)} of {described}\n{plan}")
         telling += plan != plain_plan and bool(rows)
