@@ -82,7 +82,7 @@ def test_new_ids_read_as_their_own_format(sql):
 def test_components_are_the_fields_of_parse(sql, name, new, parse):
     [(time, components, parsed_time, fields)] = sql(
         f"""WITH new AS MATERIALIZED (SELECT {new} AS id)
-            SELECT i.created_at, i.components, p.created_at, to_jsonb(p) - 'created_at' - 'unix_ms'
+            SELECT i.created_at, i.components - 'doubt', p.created_at, to_jsonb(p) - 'created_at' - 'unix_ms'
             FROM new, idgen_inspect(id, '{name}') i, {parse} p""")
     assert time == parsed_time
     assert components == {key: str(value) if key == "rand_b" else value for key, value in fields.items()}
