@@ -6,7 +6,7 @@ PG_CONFIG ?= pg_config
 top := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 relative = $(patsubst $(top)/%,%,$(sort $(wildcard $(addprefix $(top)/,$(1)))))
 
-OBJS = $(patsubst %.cpp,%.o,$(call relative,src/core/*.cpp src/core/*/*.cpp src/pg/*.cpp src/pg/*/*.cpp))
+OBJS = core.o pg.o
 version := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(top)/idgen.control)
 DATA = $(call relative,sql/updates/idgen--*.sql)
 DATA_built = idgen--$(version).sql idgen--1.0--1.1.sql idgen--1.1--$(version).sql
@@ -14,7 +14,7 @@ REGRESS = $(basename $(notdir $(call relative,expected/*.out)))
 REGRESS_OPTS = --load-extension=idgen --encoding=UTF8 --no-locale
 # Where the tests find sql/include. pg_regress sets it itself from version 15 on.
 export PG_ABS_SRCDIR := $(abspath $(top))
-EXTRA_CLEAN = $(OBJS:.o=.d)
+EXTRA_CLEAN = $(OBJS:.o=.d) $(OBJS:.o=.cpp)
 
 PG_CPPFLAGS = -I$(top)/src -isystem $(includedir_server) -idirafter $(includedir)
 PG_CXXFLAGS = -std=c++20 -fPIC -fvisibility=hidden -MMD -MP -Wall -Wextra -Wconversion $(if $(WERROR),-Werror) \
@@ -32,9 +32,13 @@ include $(PGXS)
 # The C++ compiler links, since it knows which standard library it has.
 COMPILER = $(CXX) $(CXXFLAGS)
 
-%.o: %.cpp
-	@mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c -o $@ $<
+# The files of src/core are compiled as one, and so are those of src/pg, since their headers take most of the time.
+sources = $(call relative,src/$(1)/*.cpp src/$(1)/*/*.cpp)
+core.o: $(addprefix $(top)/,$(call sources,core))
+pg.o: $(addprefix $(top)/,$(call sources,pg))
+$(OBJS): %.o:
+	printf '#include "%s"\n' $(patsubst src/%,%,$(call sources,$*)) >$*.cpp
+	$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c -o $@ $*.cpp
 
 join_sql = awk -v directory=$(top)/sql/install -f $(top)/sql/install/join.awk
 updates := $(top)/sql/updates

@@ -79,9 +79,8 @@ make_extension() {
         set -- "$MAKE_UNOPTIMISED" "$@"
     fi
     mkdir -p "$directory"
-    make -s -C "$directory" -f "$ROOT/Makefile" -f "$ROOT/scripts/lib/precompiled.mk" -j "$JOBS" \
-        VPATH= srcdir="$ROOT" --eval="vpath %.cpp $ROOT" --eval="vpath %.control $ROOT" \
-        --eval="vpath sql/%.sql $ROOT" \
+    make -s -C "$directory" -f "$ROOT/Makefile" -j "$JOBS" \
+        VPATH= srcdir="$ROOT" --eval="vpath %.control $ROOT" --eval="vpath sql/%.sql $ROOT" \
         PG_CONFIG="$PG_BIN/pg_config" WERROR=1 "${PG_MAKE_FLAGS[@]}" "$@"
 }
 

@@ -9,7 +9,7 @@ extern "C" {
 #include <utils/inet.h>
 }
 
-namespace idgen::pg {
+namespace idgen::pg::instagram_binding {
 namespace {
 
 constinit BackendSequencer sequencer{
@@ -70,4 +70,4 @@ IDGEN_FUNCTION(instagram_shard_for) {
     return integer_datum((std::uint32_t{end[-2]} << 8 | end[-1]) & kInstagram.max_node());
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::instagram_binding

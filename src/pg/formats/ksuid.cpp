@@ -3,7 +3,7 @@
 #include "pg/formats/random_tailed.hpp"
 #include "pg/planner/boundary_note.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::ksuid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("ksuid");
@@ -47,4 +47,4 @@ IDGEN_FUNCTION(ksuid_parse) {
     return parse_result(fcinfo, Ksuid::time_of(id), bytea_datum(last_bytes<16>(id)));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::ksuid_binding

@@ -11,7 +11,7 @@ extern "C" {
 #include <mb/pg_wchar.h>
 }
 
-namespace idgen::pg {
+namespace idgen::pg::nanoid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("nanoid");
@@ -95,4 +95,4 @@ IDGEN_FUNCTION(nanoid) {
     return next(static_cast<std::size_t>(size), text_argument(fcinfo, 1));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::nanoid_binding

@@ -3,7 +3,7 @@
 #include "pg/formats/native_type.hpp"
 #include "pg/formats/random_tailed.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::objectid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("objectid");
@@ -31,4 +31,4 @@ IDGEN_FUNCTION(objectid_parse) {
                         integer_datum(ObjectId::process_id(id)), integer_datum(ObjectId::counter(id)));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::objectid_binding

@@ -11,7 +11,7 @@ extern "C" {
 #include <utils/lsyscache.h>
 }
 
-namespace idgen::pg {
+namespace idgen::pg::segment_binding {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 255;
@@ -76,4 +76,4 @@ IDGEN_FUNCTION(segment_reserve) {
     return *range;
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::segment_binding

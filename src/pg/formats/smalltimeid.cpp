@@ -15,16 +15,33 @@ extern "C" {
 namespace idgen::pg {
 namespace {
 
+Layout layout_for(std::int64_t shard_count) {
+    return SmallTimeId::layout(field_in_range("shard count", shard_count, 1, SmallTimeId::kMaxShardCount));
+}
+
+}  // namespace
+
+SmallTimeIdShard SmallTimeIdShard::of(std::int64_t shard, std::int64_t shard_count) {
+    const Layout layout = layout_for(shard_count);
+    return {layout, field_in_range("shard", shard, 0, shard_count - 1,
+                                   "The shard must be below the shard count. Without arguments, they are "
+                                   "idgen.shard_id and idgen.shard_count.")};
+}
+
+SmallTimeIdShard SmallTimeIdShard::configured() {
+    check_settings(Identity::shard);
+    return of(settings.shard_id, settings.shard_count);
+}
+
+namespace smalltimeid_binding {
+namespace {
+
 constexpr FormatIndex kFormat = format_index("smalltimeid");
 constexpr Layout kWhole = SmallTimeId::layout();
 constexpr Syntax kHexSyntax{"SmallTimeId", "Its text is 16 hex digits, such as 609c2cf98dc9fa21."};
 
 constinit BackendSequencer sequencer{
     kFormat, {LaneSet::kSmallTimeId, kWhole.time(), SequenceSpan::spread_of(kWhole), false}, "SmallTimeIds"};
-
-Layout layout_for(std::int64_t shard_count) {
-    return SmallTimeId::layout(field_in_range("shard count", shard_count, 1, SmallTimeId::kMaxShardCount));
-}
 
 std::int64_t next(const SmallTimeIdShard& shard) {
     const std::uint32_t last = SmallTimeId::first_backdated_counter(shard.layout) - 1;
@@ -40,18 +57,6 @@ const TextGenerator as_text{
     "smalltimeid", [](const Format&) { return decimal_datum(next(SmallTimeIdShard::configured())); }};
 
 }  // namespace
-
-SmallTimeIdShard SmallTimeIdShard::of(std::int64_t shard, std::int64_t shard_count) {
-    const Layout layout = layout_for(shard_count);
-    return {layout, field_in_range("shard", shard, 0, shard_count - 1,
-                                   "The shard must be below the shard count. Without arguments, they are "
-                                   "idgen.shard_id and idgen.shard_count.")};
-}
-
-SmallTimeIdShard SmallTimeIdShard::configured() {
-    check_settings(Identity::shard);
-    return of(settings.shard_id, settings.shard_count);
-}
 
 IDGEN_FUNCTION(smalltimeid) {
     PG_RETURN_INT64(next(PG_NARGS() == 0 ? SmallTimeIdShard::configured()
@@ -109,4 +114,5 @@ IDGEN_FUNCTION(smalltimeid_from_hex) {
     PG_RETURN_INT64(id_in_range(parsed_or_error(SmallTimeId::from_text(text), kHexSyntax, text), kWhole));
 }
 
+}  // namespace smalltimeid_binding
 }  // namespace idgen::pg

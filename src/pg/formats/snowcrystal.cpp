@@ -7,7 +7,7 @@
 #include "pg/node/host_node.hpp"
 #include "pg/settings/settings.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::snowcrystal_binding {
 namespace {
 
 constexpr Syntax kSyntax{
@@ -100,4 +100,4 @@ IDGEN_FUNCTION(snowcrystal_from_base64url) {
     return fixed_datum(parsed_or_error(SnowCrystal::from_base64url(text), kBase64Syntax, text));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::snowcrystal_binding

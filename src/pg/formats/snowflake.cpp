@@ -10,7 +10,7 @@ extern "C" {
 #include <utils/hsearch.h>
 }
 
-namespace idgen::pg {
+namespace idgen::pg::snowflake_binding {
 namespace {
 
 // A backend's generator for one layout.
@@ -217,4 +217,4 @@ IDGEN_FUNCTION(js53_parse) {
     return parse(fcinfo, kJs53);
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::snowflake_binding

@@ -3,7 +3,7 @@
 #include "pg/formats/native_type.hpp"
 #include "pg/formats/random_tailed.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::timeid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("timeid");
@@ -30,4 +30,4 @@ IDGEN_FUNCTION(timeid_parse) {
     return parse_result(fcinfo, TimeId::time_of(id), bytea_datum(TimeId::randomness(id)));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::timeid_binding

@@ -3,7 +3,7 @@
 
 #include "pg/formats/layout.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::tsid_binding {
 namespace {
 
 constexpr Syntax kSyntax{"TSID", "A TSID looks like 0VPNPZ0K620V7."};
@@ -19,4 +19,4 @@ IDGEN_FUNCTION(tsid_from_text) {
     PG_RETURN_INT64(id_in_range(parsed_or_error(Tsid::from_text(text), kSyntax, text), kTsid));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::tsid_binding

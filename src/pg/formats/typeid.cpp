@@ -5,7 +5,7 @@
 #include "pg/formats/random_tailed.hpp"
 #include "pg/planner/boundary_note.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::typeid_binding {
 namespace {
 
 constexpr Syntax kSyntax{"TypeID",
@@ -77,4 +77,4 @@ IDGEN_FUNCTION(typeid_is_valid) {
     PG_RETURN_BOOL(id && (PG_ARGISNULL(1) || id->prefix == text_argument(fcinfo, 1)));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::typeid_binding

@@ -3,7 +3,7 @@
 #include "pg/formats/native_type.hpp"
 #include "pg/formats/random_tailed.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::ulid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("ulid");
@@ -30,4 +30,4 @@ IDGEN_FUNCTION(ulid_parse) {
     return parse_result(fcinfo, Ulid::time_of(id), bytea_datum(Ulid::randomness(id)));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::ulid_binding

@@ -3,7 +3,7 @@
 #include "pg/formats/random_tailed.hpp"
 #include "pg/planner/boundary_note.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::uuid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("uuid_v7");
@@ -51,4 +51,4 @@ IDGEN_FUNCTION(uuid_v7_parse) {
                         Int64GetDatum(static_cast<int64>(UuidV7::rand_b(id))));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::uuid_binding

@@ -3,7 +3,7 @@
 #include "pg/formats/random_tailed.hpp"
 #include "pg/planner/boundary_note.hpp"
 
-namespace idgen::pg {
+namespace idgen::pg::xid_binding {
 namespace {
 
 constexpr FormatIndex kFormat = format_index("xid");
@@ -48,4 +48,4 @@ IDGEN_FUNCTION(xid_parse) {
                         integer_datum(Xid::process_id(id)), integer_datum(Xid::counter(id)));
 }
 
-}  // namespace idgen::pg
+}  // namespace idgen::pg::xid_binding

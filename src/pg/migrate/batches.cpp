@@ -20,14 +20,14 @@ constexpr std::size_t kRowsPerFetch = 1000;
 // A tick that goes on for this many rows after a batch is reported as endless.
 constexpr std::size_t kLookAhead = 65536;
 
-struct Row {
+struct TimedRow {
     Oid member;
     ItemPointerData place;
     TimestampTz time;
 };
 
 // Appends the listing's next rows, and returns how many there were.
-std::size_t fetch(Portal listing, Row* rows) {
+std::size_t fetch(Portal listing, TimedRow* rows) {
     SPI_cursor_fetch(listing, true, kRowsPerFetch);
     TupleDesc type = SPI_tuptable->tupdesc;
     for (std::size_t i = 0; i < SPI_processed; ++i) {
@@ -50,22 +50,22 @@ std::size_t fetch(Portal listing, Row* rows) {
 }
 
 template <class Field>
-Datum array_of(std::span<const Row> rows, Oid type, Field field) {
+Datum array_of(std::span<const TimedRow> rows, Oid type, Field field) {
     ArrayBuildState* array = initArrayResult(type, CurrentMemoryContext, false);
-    for (const Row& row : rows) {
+    for (const TimedRow& row : rows) {
         accumArrayResult(array, field(row), false, type, CurrentMemoryContext);
     }
     return makeArrayResult(array, CurrentMemoryContext);
 }
 
-void put_batch(ReturnSetInfo* result, std::span<const Row> rows, std::size_t followers) {
+void put_batch(ReturnSetInfo* result, std::span<const TimedRow> rows, std::size_t followers) {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "backfill batch", ALLOCSET_DEFAULT_SIZES);
     MemoryContext before = MemoryContextSwitchTo(scratch);
     std::array<Datum, 4> values{
-        array_of(rows, OIDOID, [](const Row& row) { return ObjectIdGetDatum(row.member); }),
-        array_of(rows, TIDOID, [](const Row& row) { return PointerGetDatum(&row.place); }),
-        array_of(rows, TIMESTAMPTZOID, [](const Row& row) { return TimestampTzGetDatum(row.time); }),
+        array_of(rows, OIDOID, [](const TimedRow& row) { return ObjectIdGetDatum(row.member); }),
+        array_of(rows, TIDOID, [](const TimedRow& row) { return PointerGetDatum(&row.place); }),
+        array_of(rows, TIMESTAMPTZOID, [](const TimedRow& row) { return TimestampTzGetDatum(row.time); }),
         Int64GetDatum(followers < kLookAhead ? static_cast<int64>(followers) : PG_INT32_MAX)};
     std::array<bool, 4> nulls{};
     tuplestore_putvalues(result->setResult, result->setDesc, values.data(), nulls.data());
@@ -96,9 +96,9 @@ IDGEN_FUNCTION(backfill_batches) {
     Portal listing =
         SPI_cursor_open_with_args(nullptr, text_to_cstring(PG_GETARG_TEXT_PP(0)), 2, types.data(),
                                   bounds.data(), nullptr, false, CURSOR_OPT_NO_SCROLL);
-    auto* rows = static_cast<Row*>(palloc((batch_size + kLookAhead + kRowsPerFetch) * sizeof(Row)));
+    auto* rows = static_cast<TimedRow*>(palloc((batch_size + kLookAhead + kRowsPerFetch) * sizeof(TimedRow)));
     std::size_t held = 0;
-    const auto is_in_last_tick = [&](const Row& row) {
+    const auto is_in_last_tick = [&](const TimedRow& row) {
         return to_unix_ms(row.time) / tick_ms == to_unix_ms(rows[batch_size - 1].time) / tick_ms;
     };
     for (bool has_more = true; has_more || held > 0;) {
@@ -108,8 +108,8 @@ IDGEN_FUNCTION(backfill_batches) {
             held += fetched;
             has_more = fetched > 0;
         } else {
-            Row* const rest = rows + std::min(held, batch_size);
-            const Row* const next_tick = std::partition_point(rest, rows + held, is_in_last_tick);
+            TimedRow* const rest = rows + std::min(held, batch_size);
+            const TimedRow* const next_tick = std::partition_point(rest, rows + held, is_in_last_tick);
             put_batch(result, {rows, rest}, static_cast<std::size_t>(next_tick - rest));
             held = static_cast<std::size_t>(std::copy(rest, rows + held, rows) - rows);
         }
