@@ -1,28 +1,24 @@
 """Fixtures for every test that needs a server. Run the tests with scripts/test."""
 
 import contextlib
-import itertools
 
 import pytest
-from throwaway import Server
-
-database_numbers = itertools.count()
+from recipes import database_with
+from throwaway import SUPERUSER, Server
 
 
 @pytest.fixture(scope="session")
 def shared_server():
-    """A stock server for tests that neither stop it nor change its settings or clock."""
+    """A server for tests that neither stop it nor change its settings or clock."""
     with Server() as server:
-        yield server.create().start()
+        yield server.create({"jit": "off"}).start()  # A disabled kind of scan makes a plan look worth compiling.
 
 
 @pytest.fixture
 def database(shared_server):
     """The name of a new database on the shared server, with the extension in it."""
-    name = f"test_{next(database_numbers)}"
-    shared_server.install(name)
-    yield name
-    shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
+    with database_with(shared_server, "extension", "public", SUPERUSER) as name:
+        yield name
 
 
 @pytest.fixture

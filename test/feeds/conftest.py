@@ -1,35 +1,31 @@
 """These tests run on both editions. Tables have an owner, a writer and a reader, none of whom is a superuser."""
 
 import contextlib
-import itertools
 
 import pytest
 from feeding import SETTINGS, add_edition
+from recipes import EDITIONS, database_from
 from throwaway import Server
-
-database_numbers = itertools.count()
 
 
 @pytest.fixture(scope="session")
 def shared_server():
     with Server() as server:
         server.create(SETTINGS).start()
-        for edition in ("extension", "plain"):
+        for edition in EDITIONS:
             add_edition(server, edition, edition)
         yield server
 
 
-@pytest.fixture(params=["extension", "plain"])
+@pytest.fixture(params=EDITIONS)
 def edition(request):
     return request.param
 
 
 @pytest.fixture
 def database(shared_server, edition):
-    name = f"test_{next(database_numbers)}"
-    shared_server.query(f"CREATE DATABASE {name} TEMPLATE {edition} OWNER installer")
-    yield name
-    shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
+    with database_from(shared_server, edition, "installer") as name:
+        yield name
 
 
 @pytest.fixture

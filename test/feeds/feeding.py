@@ -1,23 +1,14 @@
 """What the tests of feeds share."""
 
-import functools
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 from psycopg import errors
+from recipes import plain_script
 
 SNOWFLAKE = "bigint DEFAULT snowflake_nextval()"
 UUID = "uuid DEFAULT uuid_v7()"
 SERIAL = "bigserial"
 KEYS = pytest.mark.parametrize("key", [SNOWFLAKE, UUID, SERIAL], ids=["snowflake", "uuid", "serial"])
 SETTINGS = {"fsync": "off", "max_prepared_transactions": 20, "wal_level": "logical", "autovacuum": "off"}
-
-
-@functools.cache
-def plain_script():
-    return subprocess.check_output([Path(os.environ["ROOT"], "sql/plain/build"), "-"], text=True)
 
 
 def add_edition(server, edition, database):

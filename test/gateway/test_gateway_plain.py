@@ -1,27 +1,23 @@
 """The database mode on the plain-SQL edition."""
 
-import os
-import subprocess
 import time
-from pathlib import Path
 
 import idgen_pb2 as pb
 import pytest
 from gateway_clients import PATIENCE, Client, rpc_error
+from recipes import plain_script
 
 
 @pytest.fixture(scope="module")
 def plain_server(shared_server):
     """The edition is in a schema off the search path, and a stranger has a function of the same name as one of its."""
-    build = Path(os.environ["ROOT"], "sql/plain/build")
-    script = subprocess.run([build, "-"], capture_output=True, text=True, check=True).stdout
     shared_server.query("CREATE ROLE hosted LOGIN; CREATE ROLE hosted_gateway LOGIN; CREATE ROLE stranger LOGIN")
     shared_server.query("CREATE DATABASE hosted OWNER hosted")
     shared_server.query("CREATE SCHEMA stranger AUTHORIZATION stranger", database="hosted")
     shared_server.query("CREATE FUNCTION idgen_version() RETURNS text RETURN ''", database="hosted", user="stranger")
     shared_server.query(
         f"""CREATE SCHEMA "Id Tools"; GRANT USAGE ON SCHEMA "Id Tools" TO hosted_gateway; SET search_path = "Id Tools";
-        {script}""",
+        {plain_script()}""",
         database="hosted",
         user="hosted",
     )

@@ -1,13 +1,12 @@
 """Layouts that count seconds or have more than 48 bits of time, in both editions."""
 
-import os
 import subprocess
 from datetime import datetime, timedelta, timezone
-from pathlib import Path
 
 import psycopg
 import pytest
 from pasting import PROGRAM, ms
+from recipes import EDITIONS, database_with
 
 TIME = datetime(2024, 3, 5, 6, 7, 8, 900_000, tzinfo=timezone.utc)
 # Each layout's epoch and tick in milliseconds, the bits below its time, and node 3 with sequence 5 in those.
@@ -23,18 +22,10 @@ def boundary(layout, time):
     return (ms(time) - epoch) // tick << shift
 
 
-@pytest.fixture(scope="module", params=["extension", "plain"])
+@pytest.fixture(scope="module", params=EDITIONS)
 def edition(request, shared_server):
-    name = f"read_only_{request.param}"
-    if request.param == "plain":
-        shared_server.query(f"CREATE DATABASE {name}")
-        script = subprocess.check_output([Path(os.environ["ROOT"], "sql/plain/build"), "-"], text=True)
-        shared_server.query(script, database=name)
-    else:
-        shared_server.install(name)
-    with shared_server.connect(name) as connection:
+    with database_with(shared_server, request.param, "public") as name, shared_server.connect(name) as connection:
         yield connection
-    shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

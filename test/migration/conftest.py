@@ -1,30 +1,19 @@
 """These tests run on both editions, as the database's owner, who has no special rights."""
 
-import itertools
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 from migration_queries import OWNER
+from recipes import EDITIONS, database_from, plain_script
 from throwaway import Server
 
-database_numbers = itertools.count()
-
 
 @pytest.fixture(scope="session")
-def plain_script():
-    return subprocess.check_output([Path(os.environ["ROOT"], "sql/plain/build"), "-"], text=True)
-
-
-@pytest.fixture(scope="session")
-def migration_server(plain_script):
+def migration_server():
     """Has a database for each edition, to be copied."""
     with Server() as server:
         server.create({"fsync": "off", "autovacuum": "off"}).start().install("extension")
         server.query(f"CREATE ROLE {OWNER} LOGIN")
         server.query(f"CREATE DATABASE plain OWNER {OWNER}")
-        server.query(plain_script, database="plain", user=OWNER)
+        server.query(plain_script(), database="plain", user=OWNER)
         yield server
 
 
@@ -33,18 +22,15 @@ def shared_server(migration_server):
     return migration_server
 
 
-@pytest.fixture(params=["extension", "plain"])
+@pytest.fixture(params=EDITIONS)
 def edition(request):
     return request.param
 
 
 @pytest.fixture
 def database(shared_server, edition):
-    name = f"test_{next(database_numbers)}"
-    quicker = "" if os.environ["PG_VERSION"] == "14" else "STRATEGY FILE_COPY"
-    shared_server.query(f"CREATE DATABASE {name} TEMPLATE {edition} OWNER {OWNER} {quicker}")
-    yield name
-    shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
+    with database_from(shared_server, edition, OWNER) as name:
+        yield name
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from psycopg import errors, sql
 from migration_queries import notices_of, set_node, value
+from recipes import plain_script
 from throwaway import wait_until
 
 INSTAGRAM = """
@@ -204,10 +205,10 @@ def test_pgedge_keeps_its_layout_and_node(admin):
     assert 0 <= value(admin, f"SELECT extract(epoch FROM clock_timestamp()) * 1000 - 1672531200000 - {key >> 22}") < 600000
 
 
-def test_both_work_off_the_search_path_and_under_odd_settings(admin, edition, plain_script):
+def test_both_work_off_the_search_path_and_under_odd_settings(admin, edition):
     if edition == "plain":
         home = '"Id Gen"'
-        admin.execute(f"CALL idgen_internal.uninstall(); SET idgen_sql.schema = {home}; {plain_script}")
+        admin.execute(f"CALL idgen_internal.uninstall(); SET idgen_sql.schema = {home}; {plain_script()}")
     else:
         home = '"Id %s Gen"'
         admin.execute(f"DROP EXTENSION idgen; CREATE SCHEMA {home}; CREATE EXTENSION idgen SCHEMA {home}")

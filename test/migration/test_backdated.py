@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 from migration_queries import OWNER, extension_only, set_node, value
+from recipes import plain_script
 
 INSTANT = "'2025-06-01 00:00:00+00'"
 BOTH = f"SELECT snowflake_at({INSTANT}), js53_at({INSTANT}) FROM generate_series(1, 5)"
@@ -148,10 +149,10 @@ def test_calls_for_one_tick_cost_the_same_number_of_index_reads_each(connection)
     assert 0 < reads(20000) < 20 * reads(2000)
 
 
-def test_a_crash_frees_no_id_though_commits_are_asynchronous(new_server, plain_script):
+def test_a_crash_frees_no_id_though_commits_are_asynchronous(new_server):
     server = new_server({"synchronous_commit": "off", "wal_writer_delay": "10s", "idgen.node_id": 1})
     server.query("CREATE DATABASE plain")
-    server.query(f"SET synchronous_commit = on; {plain_script} SELECT idgen_set_node(1)", database="plain")
+    server.query(f"SET synchronous_commit = on; {plain_script()} SELECT idgen_set_node(1)", database="plain")
     for database in "plain", "postgres":
         given = ids(server.query(BOTH, database=database))
         if database == "postgres":

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from migration_queries import OWNER, extension_only, notices_of, value
 from psycopg import errors
+from recipes import plain_script
 from throwaway import wait_until
 
 PAGE = Path(os.environ["ROOT"], "docs/migration.md").read_text()
@@ -140,10 +141,10 @@ def test_the_catalog_of_the_last_release_backfills_with_this_library(admin):
     assert not value(admin, "SELECT has_table_privilege('public', 'idgen_backdated_ids', 'SELECT')")
 
 
-def test_subscribers_are_warned_of_and_go_on_as_the_hints_say(blank_server, edition, plain_script):
+def test_subscribers_are_warned_of_and_go_on_as_the_hints_say(blank_server, edition):
     server = blank_server().create({"wal_level": "logical", "wal_retrieve_retry_interval": "200ms"}).start()
     table = "CREATE TABLE t (id serial PRIMARY KEY, at date, new bigint)"
-    install = plain_script if edition == "plain" else "CREATE EXTENSION idgen"
+    install = plain_script() if edition == "plain" else "CREATE EXTENSION idgen"
     server.query("CREATE DATABASE subscriber")
     with server.connect() as publisher, server.connect("subscriber") as subscriber:
         publisher.execute(f"{table}; CREATE PUBLICATION everything FOR ALL TABLES")

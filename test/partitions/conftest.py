@@ -1,16 +1,11 @@
 """These tests run on both editions, and their server starts at noon UTC on 10 June 2026, whatever today's date is."""
 
-import itertools
-import os
-import subprocess
 import time
 from datetime import datetime, timezone
-from pathlib import Path
 
 import pytest
+from recipes import EDITIONS, database_from, plain_script
 from throwaway import Server
-
-database_numbers = itertools.count()
 
 
 @pytest.fixture(scope="session")
@@ -21,19 +16,16 @@ def shared_server():
         server.create({"fsync": "off", "wal_level": "logical"}).start().install("extension")
         server.query("CREATE ROLE installer LOGIN")
         server.query("CREATE DATABASE plain OWNER installer")
-        script = subprocess.check_output([Path(os.environ["ROOT"], "sql/plain/build"), "-"], text=True)
-        server.query(script, database="plain", user="installer")
+        server.query(plain_script(), database="plain", user="installer")
         yield server
 
 
-@pytest.fixture(params=["extension", "plain"])
+@pytest.fixture(params=EDITIONS)
 def edition(request):
     return request.param
 
 
 @pytest.fixture
 def database(shared_server, edition):
-    name = f"test_{next(database_numbers)}"
-    shared_server.query(f"CREATE DATABASE {name} TEMPLATE {edition}")
-    yield name
-    shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
+    with database_from(shared_server, edition) as name:
+        yield name

@@ -1,20 +1,15 @@
-"""Builds the plain-SQL edition from its source and installs it, and borrows the extension's fault tests' tools."""
+"""Installs the plain-SQL edition, and borrows the extension's fault tests' tools."""
 
-import functools
 import importlib.util
 import os
-import subprocess
 import sys
 from pathlib import Path
+
+from recipes import plain_script
 
 ROOT = Path(os.environ["ROOT"])
 FAULTS = ROOT / "test" / "faults"
 OWNER = "plain_owner"
-
-
-@functools.cache
-def script():
-    return subprocess.run([ROOT / "sql/plain/build", "-"], capture_output=True, text=True, check=True).stdout
 
 
 def create_database(server, name, template="template1"):
@@ -29,7 +24,7 @@ def create_database(server, name, template="template1"):
 
 
 def install(server, name="postgres"):
-    server.query(script(), database=create_database(server, name), user=OWNER)
+    server.query(plain_script(), database=create_database(server, name), user=OWNER)
     return server
 
 

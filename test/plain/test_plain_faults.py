@@ -7,8 +7,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from plain_edition import OWNER, create_database, findings, from_faults, script, value, witnessing
+from plain_edition import OWNER, create_database, findings, from_faults, value, witnessing
 from psycopg import errors
+from recipes import plain_script
 from throwaway import wait_until
 
 HOUR, YEAR, CONTINUE, ClockBehind = witnessing.HOUR, witnessing.YEAR, witnessing.CONTINUE, witnessing.ClockBehind
@@ -48,7 +49,7 @@ def test_a_session_that_stalls_before_setval_takes_no_lane_back(shared_server, b
     """The advisory lock stands for a process that loses its CPU at the worst moment."""
     setval = "drawn := setval(lane, start +"
     stall = "PERFORM pg_advisory_xact_lock(1) WHERE current_setting('application_name') = 'slow'; "
-    text = script().replace(setval, stall + setval)
+    text = plain_script().replace(setval, stall + setval)
     blank.execute(text.replace("EXECUTE t.lock;", "") if bug else text)
     blank.execute("SELECT snowflake_nextval()")
     where = {"database": blank.info.dbname, "user": OWNER}
@@ -68,7 +69,7 @@ def test_a_session_that_stalls_before_setval_takes_no_lane_back(shared_server, b
 
 @pytest.mark.parametrize("bug", [False, True], ids=["as it is", "without taking the counter back"])
 def test_calls_that_keep_failing_never_use_up_the_unused_counters(blank, bug):
-    blank.execute(script().replace("(3 << 18) <> 0", "0 <> 0") if bug else script())
+    blank.execute(plain_script().replace("(3 << 18) <> 0", "0 <> 0") if bug else plain_script())
     blank.execute("""
         SELECT js53_nextval(), idgen_advance_clock(now() + interval '1 hour');
         SELECT setval('idgen_internal.lane_1ms_12', (last_value | 2097151) - 20) FROM idgen_internal.lane_1ms_12""")

@@ -4,8 +4,9 @@ import re
 import subprocess
 
 import pytest
-from plain_edition import OWNER, ROOT, script, value
+from plain_edition import OWNER, ROOT, value
 from psycopg import errors
+from recipes import plain_script
 
 ANON = "plain_visitor"
 WRITABLE = f"""
@@ -24,7 +25,7 @@ def hosted(blank):
 
 def test_the_pages_install_serves_inserts_under_a_policy_and_exposes_nothing(shared_server, hosted, tmp_path):
     (tmp_path / "sql").mkdir()
-    (tmp_path / "sql/idgen_sql.sql").write_text(script())
+    (tmp_path / "sql/idgen_sql.sql").write_text(plain_script())
     command = re.search(r"```sh\n(.*?)```", (ROOT / "docs/hosted.md").read_text(), re.S)[1]
     assert command in (ROOT / "docs/plain-sql.md").read_text()
     environment = {

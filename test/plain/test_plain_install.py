@@ -4,8 +4,9 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from plain_edition import OWNER, ROOT, script, value
+from plain_edition import OWNER, ROOT, value
 from psycopg import errors
+from recipes import plain_script
 from throwaway import wait_until
 
 OBJECTS = """
@@ -28,24 +29,24 @@ CALLS = """
 def release(version):
     """The file as another release would have it, with one more function."""
     added = "CREATE OR REPLACE FUNCTION @schema@.added() RETURNS integer RETURN 1;\n-- sql/plain/40"
-    return re.sub(r"'1\.\d+\.\d+'", f"'{version}'", script()).replace("-- sql/plain/40", added)
+    return re.sub(r"'1\.\d+\.\d+'", f"'{version}'", plain_script()).replace("-- sql/plain/40", added)
 
 
 def test_the_committed_file_is_current():
-    assert (ROOT / "sql/idgen_sql.sql").read_text() == script(), "run sql/plain/build"
+    assert (ROOT / "sql/idgen_sql.sql").read_text() == plain_script(), "run sql/plain/build"
 
 
 def test_nothing_in_it_looks_like_a_parameter_to_knex_sqlalchemy_or_flyway():
-    assert re.findall(r"\?|(?<![:\w]):\w+|\$\{", script()) == []
+    assert re.findall(r"\?|(?<![:\w]):\w+|\$\{", plain_script()) == []
 
 
 def test_psql_installs_it_quietly_with_no_relation_in_the_users_schema(shared_server, blank):
     notices = []
     blank.add_notice_handler(lambda notice: notices.append(notice.message_primary))
     shared_server.run_client(
-        "psql", "-X", "-v", "ON_ERROR_STOP=1", input=script(), database=blank.info.dbname, user=OWNER
+        "psql", "-X", "-v", "ON_ERROR_STOP=1", input=plain_script(), database=blank.info.dbname, user=OWNER
     )
-    blank.execute(script())
+    blank.execute(plain_script())
     assert notices == []
     assert (
         value(blank, "SELECT count(*) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind <> 'c'")
@@ -58,7 +59,7 @@ def test_psql_installs_it_quietly_with_no_relation_in_the_users_schema(shared_se
 def test_in_a_transaction_it_works_at_once_and_rolls_back_whole(blank):
     before = blank.execute(OBJECTS).fetchall(), value(blank, "SHOW search_path")
     with blank.transaction(force_rollback=True):
-        blank.execute(script())
+        blank.execute(plain_script())
         assert value(blank, "SHOW search_path") == before[1]
         blank.execute(f"SELECT {CALLS}")
     assert (blank.execute(OBJECTS).fetchall(), value(blank, "SHOW search_path")) == before
@@ -66,14 +67,14 @@ def test_in_a_transaction_it_works_at_once_and_rolls_back_whole(blank):
 
 def test_a_schema_of_its_own_takes_one_step_that_leaves_the_session_as_it_was(shared_server, blank):
     settings = "SELECT name, setting FROM pg_settings WHERE name !~ '^plpgsql'"
-    named = script().replace("pg_catalog.current_setting('idgen_sql.schema', true)", "'My IDs'")
+    named = plain_script().replace("pg_catalog.current_setting('idgen_sql.schema', true)", "'My IDs'")
     with blank.transaction():
         before = blank.execute(settings).fetchall()
         blank.execute(named, prepare=True)
         assert blank.execute(settings).fetchall() == before
     where = {"database": blank.info.dbname, "user": OWNER}
     shared_server.run_client(
-        "psql", "-X1", "-c", "SET LOCAL idgen_sql.schema = 'My IDs'", "-f-", input=script(), **where
+        "psql", "-X1", "-c", "SET LOCAL idgen_sql.schema = 'My IDs'", "-f-", input=plain_script(), **where
     )
     assert shared_server.value('SELECT "My IDs".idgen_js53() > 0', database=blank.info.dbname, user="plain_visitor")
     assert value(blank, "SELECT count(*) FROM pg_proc WHERE pronamespace = 'public'::regnamespace") == 0
@@ -85,13 +86,13 @@ def test_a_schema_of_its_own_takes_one_step_that_leaves_the_session_as_it_was(sh
 def test_a_schema_that_it_cannot_use_is_refused(blank, name):
     blank.execute("SELECT set_config('idgen_sql.schema', %s, false)", [name])
     with pytest.raises(errors.InvalidSchemaName):
-        blank.execute(script())
+        blank.execute(plain_script())
 
 
 def test_two_installers_or_two_changes_at_once_take_turns(shared_server, blank):
     where = {"database": blank.info.dbname, "user": OWNER}
     waiting = "SELECT count(*) FROM pg_stat_activity WHERE datname = %s AND wait_event_type = 'Lock'"
-    for sql in (script(), script(), "SELECT idgen_set_node(3)", "SELECT idgen_set_clock_policy('error')"):
+    for sql in (plain_script(), plain_script(), "SELECT idgen_set_node(3)", "SELECT idgen_set_clock_policy('error')"):
         with ThreadPoolExecutor(1) as pool, blank.transaction():
             blank.execute(sql)
             second = pool.submit(shared_server.query, sql, **where)
@@ -102,12 +103,12 @@ def test_two_installers_or_two_changes_at_once_take_turns(shared_server, blank):
 def test_the_application_can_insert_where_new_functions_are_withheld_from_public(shared_server, blank):
     blank.execute("ALTER DEFAULT PRIVILEGES REVOKE ALL ON FUNCTIONS FROM PUBLIC")
     blank.execute("ALTER DEFAULT PRIVILEGES REVOKE ALL ON TYPES FROM PUBLIC")
-    blank.execute(script())
+    blank.execute(plain_script())
     where = {"database": blank.info.dbname, "user": "plain_visitor"}
     shared_server.query(f"SELECT {CALLS}; CREATE TEMP TABLE t (id ulid)", **where)
 
     blank.execute("REVOKE ALL ON FUNCTION idgen_health FROM PUBLIC")
-    blank.execute(script())
+    blank.execute(plain_script())
     with pytest.raises(errors.InsufficientPrivilege):
         shared_server.query("SELECT idgen_health()", **where)
 
@@ -135,7 +136,7 @@ def test_a_later_release_updates_in_place_and_keeps_the_state(shared_server, pla
 def test_it_refuses_beside_the_extension(connection):
     connection.execute("CREATE SCHEMA other; SET search_path = other")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="has the extension idgen"):
-        connection.execute(script())
+        connection.execute(plain_script())
 
 
 @pytest.mark.parametrize("schema", ["public", "other"])
@@ -159,7 +160,7 @@ def test_it_replaces_nothing_of_the_users(blank, theirs):
     blank.execute(theirs)
     before = blank.execute(OBJECTS).fetchall()
     with pytest.raises(errors.ProgrammingError, match="idgen's"):
-        blank.execute(script())
+        blank.execute(plain_script())
     assert blank.execute(OBJECTS).fetchall() == before
 
 
@@ -172,9 +173,9 @@ def test_an_update_replaces_nothing_of_the_users(plain):
 
 def test_it_works_from_a_schema_off_the_path_and_after_that_schema_is_reset(blank):
     blank.execute('CREATE SCHEMA "My IDs"; SET search_path = "My IDs"')
-    blank.execute(script())
+    blank.execute(plain_script())
     blank.execute('SELECT idgen_set_node(9); DROP SCHEMA "My IDs" CASCADE; CREATE SCHEMA "My IDs"')
-    blank.execute(script())
+    blank.execute(plain_script())
     blank.execute("RESET search_path")
     calls = re.sub(r"(\w+\()", r'"My IDs".\1', CALLS).replace("public.", '"My IDs".')
     blank.execute(f"SELECT {calls}")
@@ -188,7 +189,7 @@ def test_a_dump_of_the_schema_alone_works_and_can_be_updated(shared_server, plai
     shared_server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=dump, database=copy, user=OWNER)
     with shared_server.connect(copy, OWNER) as connection:
         connection.execute(f"SELECT {CALLS}")
-        connection.execute(script())
+        connection.execute(plain_script())
         assert value(connection, "SELECT node_id FROM snowflake_parse(snowflake_nextval())") == 9
 
 
@@ -196,7 +197,7 @@ def test_a_dump_of_the_schema_alone_works_and_can_be_updated(shared_server, plai
 def test_uninstall_refuses_while_in_use_and_then_leaves_nothing(blank, user):
     blank.execute("CREATE FUNCTION typeid(integer) RETURNS integer RETURN 1")
     before = blank.execute(OBJECTS).fetchall()
-    blank.execute(script())
+    blank.execute(plain_script())
     blank.execute(f"CREATE TABLE t ({user})")
     with pytest.raises(errors.DependentObjectsStillExist):
         blank.execute("CALL idgen_internal.uninstall()")
@@ -208,7 +209,7 @@ def test_other_roles_generate_but_change_nothing_whatever_the_default_privileges
     for kind in ("TABLES", "SEQUENCES", "FUNCTIONS", "SCHEMAS"):
         blank.execute(f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO plain_visitor")
     blank.execute("ALTER DEFAULT PRIVILEGES REVOKE ALL ON FUNCTIONS FROM PUBLIC")
-    blank.execute(script())
+    blank.execute(plain_script())
     with shared_server.connect(blank.info.dbname, "plain_visitor") as visitor:
         visitor.execute(f"SELECT {CALLS}")
         for statement in [
@@ -237,7 +238,7 @@ def test_other_roles_generate_but_change_nothing_whatever_the_default_privileges
 
 def test_no_name_is_looked_up_on_the_callers_path(shared_server, plain):
     """Each built-in operator, and each function and type that the file names, is hidden by one that fails."""
-    words = sorted(set(re.findall(r"\w+", script())))
+    words = sorted(set(re.findall(r"\w+", plain_script())))
     with shared_server.connect(plain.info.dbname) as superuser:
         superuser.execute("CREATE SCHEMA shadow; GRANT USAGE ON SCHEMA shadow TO PUBLIC")
         statements = superuser.execute(

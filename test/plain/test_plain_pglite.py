@@ -1,19 +1,17 @@
 """The plain-SQL edition in PGlite, which is PostgreSQL compiled to WebAssembly."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
-from plain_edition import script
+from recipes import plain_script
 
 
 def test_it_installs_generates_and_updates_in_pglite():
     # Optimizing the WebAssembly would take longer than running it.
     done = subprocess.run(
         ["node", "--liftoff-only", Path(__file__).with_name("pglite.js")],
-        input=script(),
-        env={**os.environ, "NODE_PATH": os.environ["PGLITE_MODULES"]},
+        input=plain_script(),
         capture_output=True,
         text=True,
         timeout=300,

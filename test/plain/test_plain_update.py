@@ -4,7 +4,8 @@ import os
 import subprocess
 
 import pytest
-from plain_edition import OWNER, ROOT, create_database, findings, script, value, witnessing
+from plain_edition import OWNER, ROOT, create_database, findings, value, witnessing
+from recipes import plain_script
 
 ROUTINES = """
     SELECT oid::regprocedure::text, md5(pg_get_functiondef(oid)) FROM pg_proc
@@ -32,7 +33,7 @@ def test_under_load_no_call_fails_and_node_0_stays_until_the_next_start(server, 
         try:
             with witnessing.Crowd(witness, lambda: server.connect(**where)) as crowd:
                 crowd.wait_until_each_is("served")
-                server.query(script(), **where)
+                server.query(plain_script(), **where)
                 crowd.wait_until_each_is("served")
         finally:
             load.terminate()
@@ -65,7 +66,7 @@ def test_a_dump_restores_and_can_be_updated(
     shared_server.run_client("psql", "-X", "-v", "ON_ERROR_STOP=1", input=dump, **where)
     with shared_server.connect(**where) as connection:
         witness.take(connection)
-        connection.execute(script())
+        connection.execute(plain_script())
         witness.take(connection)
         assert connection.execute("SELECT * FROM idgen_node()").fetchone() == (old_node, new_source)
         connection.execute("SELECT idgen_set_node(NULL)")

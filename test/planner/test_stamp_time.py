@@ -1,27 +1,20 @@
 """idgen_stamp_time keeps an ordinary column equal to its key's time, in both editions."""
 
-import os
-import subprocess
 from datetime import datetime, timezone
 
 import psycopg
 import pytest
+from recipes import EDITIONS, database_with
+from throwaway import SUPERUSER
 
 # Twitter's documentation gives this ID, and its time to the second.
 TWEET, TWEETED = 1050118621198921728, datetime(2018, 10, 10, 20, 19, 24, 211000, timezone.utc)
 
 
-@pytest.fixture(scope="module", params=["extension", "plain"])
+@pytest.fixture(scope="module", params=EDITIONS)
 def edition(request, shared_server):
-    name = f"stamp_{request.param}"
-    if request.param == "extension":
-        shared_server.install(name)
-    else:
-        shared_server.query(f"CREATE DATABASE {name}")
-        build = [f"{os.environ['ROOT']}/sql/plain/build", "-"]
-        shared_server.query(subprocess.run(build, capture_output=True, text=True, check=True).stdout, database=name)
-    yield name
-    shared_server.query(f"DROP DATABASE {name} WITH (FORCE)")
+    with database_with(shared_server, request.param, "public", SUPERUSER) as name:
+        yield name
 
 
 @pytest.fixture
