@@ -51,13 +51,11 @@ Statement calls_for(const Order& order, std::int64_t count, Edition edition) {
     return each("()", {});
 }
 
-// Gives the IDs, the generator's name if the edition has a cheap way to tell it, and the time. One long value
-// crosses the connection faster than a row for each ID.
+// Gives the IDs and the time. One long value crosses the connection faster than a row for each ID.
 Statement statement_for(const Order& order, std::int64_t count, Edition edition) {
     Statement statement = calls_for(order, count, edition);
     statement.sql = std::string(count == 1 ? "SELECT id::text, " : "SELECT string_agg(id::text, ' '), ") +
-                    (edition == Edition::kExtension ? "split_part(idgen_generator_id(), ' ', 1)" : "NULL") +
-                    ", floor(1000 * date_part('epoch', clock_timestamp()))::bigint FROM (SELECT " +
+                    "floor(1000 * date_part('epoch', clock_timestamp()))::bigint FROM (SELECT " +
                     statement.sql + ") AS ids";
     return statement;
 }
@@ -76,9 +74,7 @@ public:
         try {
             const Rows rows = run(order, count, deadline, Pool::Turn::kLast);
             const std::string_view ids = rows.text(0, 0);
-            return {std::string(ids),
-                    rows.is_null(0, 1) ? generator_by(order, ids) : std::string(rows.text(0, 1)),
-                    rows.integer(0, 2).value()};
+            return {std::string(ids), generator_by(order, ids), rows.integer(0, 1).value()};
         } catch (const Abandoned&) {
             const std::lock_guard lock(mutex_);
             stalled_ = order;

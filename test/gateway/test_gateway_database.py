@@ -34,8 +34,9 @@ def test_a_commit_that_waits_for_a_standby_is_cancelled(new_server, new_gateway)
     """statement_timeout does not end this wait. A statement commits when it renews the mark; here every one does."""
     server = new_server()
     server.query("""CREATE TABLE writes (n int);
-        CREATE OR REPLACE FUNCTION idgen_generator_id() RETURNS text LANGUAGE sql
-        AS $$ INSERT INTO writes VALUES (1) RETURNING 'dc0-worker0' $$""")
+        ALTER FUNCTION idgen_generate(text, bigint) RENAME TO set_aside;
+        CREATE FUNCTION idgen_generate(text, bigint) RETURNS SETOF text LANGUAGE sql
+        AS $$ INSERT INTO writes VALUES (1) RETURNING ulid()::text $$""")
     gateway = new_gateway("--database", server.conninfo(), "--pool-size", 2, timeout_ms=500)
     wait_until(lambda: gateway.new_id(format="ulid").status == 200, "the first ID")
     server.configure({"synchronous_standby_names": "away"}).reload()

@@ -167,8 +167,8 @@ def test_metrics_count_requests_and_ids(new_gateway, conninfo):
 
 
 def test_sigterm_finishes_requests_and_ends_idle_clients_and_streams(new_gateway, shared_server, database):
-    gateway = new_gateway("--database", f"{shared_server.conninfo(database)} options='-c idgen.node_id=1'")
-    stream = gateway.rpc.StreamIds(pb.StreamIdsRequest(format=pb.ULID))  # With a set node, these never wait for the lock.
+    gateway = new_gateway("--database", shared_server.conninfo(database))
+    stream = gateway.rpc.StreamIds(pb.StreamIdsRequest(format=pb.ULID))  # These never wait for the lock.
     next(stream)
     with gateway.wire() as idle, ThreadPoolExecutor() as threads, shared_server.connect(database) as blocker:
         idle.send(b"GET /metrics HTTP/1.1\r\nHost: gateway\r\n\r\n").reply()
