@@ -5706,7 +5706,7 @@ SET LOCAL search_path = @schema@, pg_temp;
 CREATE OR REPLACE FUNCTION idgen_internal.dependents(keys idgen_internal.table_column[])
     RETURNS TABLE (classid oid, objid oid, depth integer, title text, needs text, relation regclass, owner oid,
                    removal text, definition text)
-    LANGUAGE sql STABLE SET enable_seqscan = off
+    LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off
     SET search_path = pg_catalog, pg_temp SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET extra_float_digits = 3
 AS $function$
     WITH RECURSIVE found(classid, objid, objsubid, depth, is_part, needs) AS (
@@ -5796,7 +5796,7 @@ COMMENT ON FUNCTION idgen_internal.grant_statements(aclitem[], oid, text, text) 
 
 -- What an object has besides its definition. A relation's includes its columns, unless `number` picks one of them.
 CREATE OR REPLACE FUNCTION idgen_internal.property_statements(class oid, object oid, number integer DEFAULT 0) RETURNS SETOF text
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
 AS $function$
     WITH owned(name, owner, acl, kind) AS (
         SELECT 'TABLE ' || oid::regclass, relowner, relacl, 'r'::"char"
@@ -5970,7 +5970,7 @@ COMMENT ON FUNCTION idgen_internal.adopt_has_partition(regclass, name, bigint) I
 -- What would make an insert fail that works today. Of the expressions, it can try those that read only the key.
 CREATE OR REPLACE FUNCTION idgen_internal.adopt_rejections(relation regclass, id_column name, generator regprocedure, id bigint)
     RETURNS SETOF text
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
 AS $function$
 DECLARE
     test record;

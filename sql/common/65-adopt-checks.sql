@@ -65,7 +65,7 @@ COMMENT ON FUNCTION idgen_internal.adopt_has_partition(regclass, name, bigint) I
 -- What would make an insert fail that works today. Of the expressions, it can try those that read only the key.
 CREATE FUNCTION idgen_internal.adopt_rejections(relation regclass, id_column name, generator regprocedure, id bigint)
     RETURNS SETOF text
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
 AS $function$
 DECLARE
     test record;
