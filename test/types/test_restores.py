@@ -83,7 +83,7 @@ def test_brin_on_a_domain(connection, t):
         CREATE INDEX by_id ON log USING brin (id) WITH (pages_per_range = 1);
         INSERT INTO log SELECT {t}(), n FROM generate_series(1, 2000) n;
         SELECT brin_summarize_new_values('by_id');
-        SET enable_seqscan = off""")
+        SET enable_seqscan = off; SET jit = off""")
     for operator, count in {"=": 1, "<": 699, "<=": 700, ">": 1300, ">=": 1301}.items():
         (id,) = connection.execute("SELECT id::text FROM log WHERE n = 700").fetchone()
         query = f"SELECT count(*) FROM log WHERE id {operator} '{id}'"

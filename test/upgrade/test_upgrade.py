@@ -83,7 +83,7 @@ def check_indexes(server):
     assert len(checked) > 2 * len(KEYS)
 
     # amcheck knows only B-trees, so each of the others must find every row by itself.
-    with server.connect(options="-c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off") as connection:
+    with server.connect(options="-c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off -c jit=off") as connection:
         for family, _, _ in KEYS:
             for kept, dropped in (("hash", "brin"), ("brin", "hash")):
                 with connection.transaction(force_rollback=True):
