@@ -406,8 +406,15 @@ BEGIN
     EXECUTE (SELECT format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', string_agg(lane || '_lock', ', ')) FROM idgen_internal.read_lanes());
 END $function$;
 
+-- A smaller node in the same tick would be a smaller ID, so every lane must leave its tick when the node changes.
+CREATE OR REPLACE FUNCTION idgen_internal.use_up_ticks() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM setval(lane, idgen_internal.used_up(drawn)) FROM idgen_internal.read_lanes() WHERE drawn > 0;
+END $function$;
+
 -- Waits for the transactions that have drawn an ID, and keeps others from drawing until this one ends. nextval() holds
--- a lock that ALTER SEQUENCE waits for, and a session that gets it learns which of its plans are out of date.
+-- a lock that ALTER SEQUENCE waits for, and a session that gets it learns which of its plans are out of date. What
+-- it has drawn by then is no ID, since the ticks are used up.
 --
 -- Each attempt is short, so that inserts do not queue behind one long transaction, and none is ended as a deadlock.
 -- The next begins with the lane that was in the way, since its users may have been waiting for one that was taken.
@@ -426,7 +433,7 @@ BEGIN
             FOREACH sequence IN ARRAY sequences LOOP
                 EXECUTE format('ALTER SEQUENCE %s OWNED BY NONE', sequence);
             END LOOP;
-            PERFORM set_config('lock_timeout', callers_timeout, true);
+            PERFORM set_config('lock_timeout', callers_timeout, true), idgen_internal.use_up_ticks();
             RETURN;
         EXCEPTION WHEN lock_not_available THEN
             sequences := sequence || array_remove(sequences, sequence);
@@ -521,8 +528,8 @@ END $function$;
 
 CREATE OR REPLACE FUNCTION idgen_internal.planned_key() RETURNS bigint STABLE RETURN idgen_internal.settled_key(idgen_internal.node());
 
--- Stores the key before any ID has it, and returns it. A smaller node in the same tick would be a smaller ID, so every
--- lane must leave its tick. If the caller's plan has a key, a restore has overwritten that, and the lanes with it.
+-- Stores the key before any ID has it, and returns it. If the caller's plan has a key, a restore has overwritten
+-- that, and the lanes with it.
 CREATE OR REPLACE FUNCTION idgen_internal.settle_node(planned bigint DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
@@ -534,7 +541,7 @@ BEGIN
     END IF;
     PERFORM idgen_internal.lock_lanes();
     key := idgen_internal.node_key(node, CASE WHEN planned > 0 THEN planned END);
-    PERFORM setval(lane, idgen_internal.used_up(drawn)) FROM idgen_internal.read_lanes() WHERE drawn > 0;
+    PERFORM idgen_internal.use_up_ticks();
     PERFORM setval('idgen_internal.automatic_node', key) WHERE key >= 0;
     PERFORM setval('idgen_internal.last_node', key);
     RAISE SQLSTATE 'IDUNL';
@@ -857,6 +864,18 @@ $part$, $part$
 -- sql/plain/20-usual_case.sql
 -- The bodies of the generators, which the planner copies into them. Each is one expression, so all of it has one node key.
 
+-- Reading the lane waits for a change of node, as nextval() would.
+CREATE OR REPLACE FUNCTION idgen_internal.settle_and_draw(lane regclass) RETURNS bigint LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM pg_sequence_last_value(lane);
+    PERFORM idgen_internal.replan_with_node(NULL);
+    RETURN nextval(lane);
+END $function$;
+
+-- A value that is drawn before the node is settled lies in the old node's tick, and must not become an ID of the new one.
+CREATE OR REPLACE FUNCTION idgen_internal.draw(lane regclass, key bigint) RETURNS bigint VOLATILE
+    RETURN CASE WHEN key IS NULL THEN idgen_internal.settle_and_draw(lane) ELSE nextval(lane) END;
+
 CREATE OR REPLACE FUNCTION idgen_internal.before_tick(tick bigint) RETURNS bigint IMMUTABLE
     RETURN ((least(tick, 1::bigint << 42) - 1) << 21) | 2097151;
 
@@ -921,11 +940,11 @@ $part$, $part$
 -- They run as their owner, since no other role may touch a lane. SET search_path would slow every call, so they run
 -- under the caller's: every function and type here has its schema, and there is no operator at all.
 --
--- The node must not be read in the same expression as nextval(), which is where a call waits for a change of node.
+-- An ID's node must be read after the draw, in another expression, since the draw is where a call waits for a change of node.
 
 CREATE OR REPLACE FUNCTION @schema@.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('twitter')));
+    drawn bigint := idgen_internal.draw(idgen_internal.lane(idgen_internal.preset('twitter')), idgen_internal.planned_key());
 BEGIN
     RETURN idgen_internal.next_in_preset(drawn, idgen_internal.preset('twitter'), idgen_internal.planned_key());
 END $function$;
@@ -933,7 +952,7 @@ COMMENT ON FUNCTION @schema@.snowflake_nextval() IS 'a new Snowflake ID in the t
 
 CREATE OR REPLACE FUNCTION @schema@.js53_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('js53')));
+    drawn bigint := idgen_internal.draw(idgen_internal.lane(idgen_internal.preset('js53')), idgen_internal.planned_key());
 BEGIN
     RETURN idgen_internal.next_in_preset(drawn, idgen_internal.preset('js53'), idgen_internal.planned_key());
 END $function$;
@@ -943,7 +962,7 @@ COMMENT ON FUNCTION @schema@.js53_nextval() IS 'a new ID below 2^53, which is ex
 CREATE OR REPLACE FUNCTION idgen_internal.next_in(l idgen_internal.layout) RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
     lane pg_catalog.regclass := idgen_internal.lane(l);
-    drawn bigint := pg_catalog.nextval(lane);
+    drawn bigint := idgen_internal.draw(lane, idgen_internal.planned_key());
 BEGIN
     RETURN idgen_internal.next_in_layout(drawn, lane, l, idgen_internal.planned_key());
 END $function$;

@@ -47,8 +47,15 @@ BEGIN
     EXECUTE (SELECT format('LOCK %s IN SHARE UPDATE EXCLUSIVE MODE', string_agg(lane || '_lock', ', ')) FROM idgen_internal.read_lanes());
 END $function$;
 
+-- A smaller node in the same tick would be a smaller ID, so every lane must leave its tick when the node changes.
+CREATE FUNCTION idgen_internal.use_up_ticks() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM setval(lane, idgen_internal.used_up(drawn)) FROM idgen_internal.read_lanes() WHERE drawn > 0;
+END $function$;
+
 -- Waits for the transactions that have drawn an ID, and keeps others from drawing until this one ends. nextval() holds
--- a lock that ALTER SEQUENCE waits for, and a session that gets it learns which of its plans are out of date.
+-- a lock that ALTER SEQUENCE waits for, and a session that gets it learns which of its plans are out of date. What
+-- it has drawn by then is no ID, since the ticks are used up.
 --
 -- Each attempt is short, so that inserts do not queue behind one long transaction, and none is ended as a deadlock.
 -- The next begins with the lane that was in the way, since its users may have been waiting for one that was taken.
@@ -67,7 +74,7 @@ BEGIN
             FOREACH sequence IN ARRAY sequences LOOP
                 EXECUTE format('ALTER SEQUENCE %s OWNED BY NONE', sequence);
             END LOOP;
-            PERFORM set_config('lock_timeout', callers_timeout, true);
+            PERFORM set_config('lock_timeout', callers_timeout, true), idgen_internal.use_up_ticks();
             RETURN;
         EXCEPTION WHEN lock_not_available THEN
             sequences := sequence || array_remove(sequences, sequence);

@@ -77,8 +77,8 @@ END $function$;
 
 CREATE FUNCTION idgen_internal.planned_key() RETURNS bigint STABLE RETURN idgen_internal.settled_key(idgen_internal.node());
 
--- Stores the key before any ID has it, and returns it. A smaller node in the same tick would be a smaller ID, so every
--- lane must leave its tick. If the caller's plan has a key, a restore has overwritten that, and the lanes with it.
+-- Stores the key before any ID has it, and returns it. If the caller's plan has a key, a restore has overwritten
+-- that, and the lanes with it.
 CREATE FUNCTION idgen_internal.settle_node(planned bigint DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
 DECLARE
@@ -90,7 +90,7 @@ BEGIN
     END IF;
     PERFORM idgen_internal.lock_lanes();
     key := idgen_internal.node_key(node, CASE WHEN planned > 0 THEN planned END);
-    PERFORM setval(lane, idgen_internal.used_up(drawn)) FROM idgen_internal.read_lanes() WHERE drawn > 0;
+    PERFORM idgen_internal.use_up_ticks();
     PERFORM setval('idgen_internal.automatic_node', key) WHERE key >= 0;
     PERFORM setval('idgen_internal.last_node', key);
     RAISE SQLSTATE 'IDUNL';

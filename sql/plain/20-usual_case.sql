@@ -1,5 +1,17 @@
 -- The bodies of the generators, which the planner copies into them. Each is one expression, so all of it has one node key.
 
+-- Reading the lane waits for a change of node, as nextval() would.
+CREATE FUNCTION idgen_internal.settle_and_draw(lane regclass) RETURNS bigint LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $function$
+BEGIN
+    PERFORM pg_sequence_last_value(lane);
+    PERFORM idgen_internal.replan_with_node(NULL);
+    RETURN nextval(lane);
+END $function$;
+
+-- A value that is drawn before the node is settled lies in the old node's tick, and must not become an ID of the new one.
+CREATE FUNCTION idgen_internal.draw(lane regclass, key bigint) RETURNS bigint VOLATILE
+    RETURN CASE WHEN key IS NULL THEN idgen_internal.settle_and_draw(lane) ELSE nextval(lane) END;
+
 CREATE FUNCTION idgen_internal.before_tick(tick bigint) RETURNS bigint IMMUTABLE
     RETURN ((least(tick, 1::bigint << 42) - 1) << 21) | 2097151;
 

@@ -3,11 +3,11 @@
 -- They run as their owner, since no other role may touch a lane. SET search_path would slow every call, so they run
 -- under the caller's: every function and type here has its schema, and there is no operator at all.
 --
--- The node must not be read in the same expression as nextval(), which is where a call waits for a change of node.
+-- An ID's node must be read after the draw, in another expression, since the draw is where a call waits for a change of node.
 
 CREATE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('twitter')));
+    drawn bigint := idgen_internal.draw(idgen_internal.lane(idgen_internal.preset('twitter')), idgen_internal.planned_key());
 BEGIN
     RETURN idgen_internal.next_in_preset(drawn, idgen_internal.preset('twitter'), idgen_internal.planned_key());
 END $function$;
@@ -15,7 +15,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'a new Snowflake ID in th
 
 CREATE FUNCTION @extschema@.js53_nextval() RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
-    drawn bigint := pg_catalog.nextval(idgen_internal.lane(idgen_internal.preset('js53')));
+    drawn bigint := idgen_internal.draw(idgen_internal.lane(idgen_internal.preset('js53')), idgen_internal.planned_key());
 BEGIN
     RETURN idgen_internal.next_in_preset(drawn, idgen_internal.preset('js53'), idgen_internal.planned_key());
 END $function$;
@@ -25,7 +25,7 @@ COMMENT ON FUNCTION @extschema@.js53_nextval() IS 'a new ID below 2^53, which is
 CREATE FUNCTION idgen_internal.next_in(l idgen_internal.layout) RETURNS bigint LANGUAGE plpgsql STRICT SECURITY DEFINER AS $function$
 DECLARE
     lane pg_catalog.regclass := idgen_internal.lane(l);
-    drawn bigint := pg_catalog.nextval(lane);
+    drawn bigint := idgen_internal.draw(lane, idgen_internal.planned_key());
 BEGIN
     RETURN idgen_internal.next_in_layout(drawn, lane, l, idgen_internal.planned_key());
 END $function$;

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from plain_edition import findings, value, witnessing
+from plain_edition import OWNER, findings, value, witnessing
 from psycopg import errors
 from throwaway import wait_until
 
@@ -124,6 +124,42 @@ def test_ids_rise_across_changes_of_node_under_load(shared_server, plain, witnes
             crowd.wait_until_each_is("served", 2)
     assert plain.execute("SELECT * FROM idgen_node()").fetchone() == (0, "set")
     assert len({id >> 12 & 1023 for id in witness.seen[0]}) >= 4
+
+
+@pytest.mark.parametrize("change", ["set", "copy"])
+def test_a_call_that_is_overtaken_by_the_first_id_of_a_new_node_leaves_the_old_tick(
+    shared_server, new_database, plain, change
+):
+    tick = "SELECT snowflake_nextval() >> 22"
+    plain.execute(BEHIND)
+    old_tick, database = value(plain, tick), plain.info.dbname
+    if change == "copy":
+        plain.close()
+        database = new_database(database)
+
+    def wait_for_lock(relation):
+        query = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation::regclass::text LIKE %s"
+        wait_until(lambda: shared_server.query(query, [relation], database=database), "the call to wait")
+
+    with (
+        shared_server.connect(database, OWNER) as overtaken,
+        shared_server.connect(database, OWNER, autocommit=False) as first,
+        ThreadPoolExecutor() as pool,
+    ):
+        if change == "set":
+            overtaken.execute(f"{tick}; {tick}")
+            with plain.transaction():
+                plain.execute("SELECT idgen_set_node(3)")
+                call = pool.submit(value, overtaken, tick)
+                wait_for_lock("%lane%")
+                first.execute("ALTER SEQUENCE idgen_internal.last_node OWNED BY NONE")
+        else:
+            first.execute("ALTER SEQUENCE idgen_internal.last_node OWNED BY NONE")
+            call = pool.submit(value, overtaken, tick)
+        wait_for_lock("%last_node")
+        assert value(first, tick) > old_tick
+        first.commit()
+        assert call.result() > old_tick
 
 
 def test_resets_of_the_clock_repeat_no_id(plain):
