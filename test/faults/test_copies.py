@@ -132,12 +132,13 @@ def test_pg_upgrade_keeps_the_mark_and_draws_a_node_for_a_lost_setting(start_ser
     assert differ(drawn, unused) and drawn[0] >= 512
 
 
-def test_chance_plays_no_part_even_before_the_first_id(shared_server, database):
+def test_chance_plays_no_part_even_before_the_first_id(new_server):
     """js53 has seven automatic nodes, so chance alone would pass this once in a hundred runs."""
-    [nodes] = shared_server.query(TOLD, database=database)
-    dump = shared_server.run_client("pg_dump", "--data-only", database=database)
-    shared_server.query(f"CREATE DATABASE other_{database} TEMPLATE {database}")
-    with shared_server.connect(f"other_{database}") as other:
+    server = new_server().install("original")
+    [nodes] = server.query(TOLD, database="original")
+    dump = server.run_client("pg_dump", "--data-only", database="original")
+    server.query("CREATE DATABASE other TEMPLATE original")
+    with server.connect("other") as other:
         [restore] = [line for line in dump.splitlines() if "setval('idgen_internal.node'" in line]
         for _ in range(30):
             before = other.execute(TOLD).fetchone()
@@ -145,7 +146,6 @@ def test_chance_plays_no_part_even_before_the_first_id(shared_server, database):
             assert other.execute(TOLD).fetchone() == before and differ(before, nodes)
             other.execute(restore)
             assert differ(other.execute(TOLD).fetchone(), before)
-    shared_server.query(f"DROP DATABASE other_{database} WITH (FORCE)")
 
 
 def test_order_holds_across_changes_of_node_while_the_clock_is_behind(server, witness):

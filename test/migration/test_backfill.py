@@ -52,12 +52,16 @@ def test_one_timestamp_spills_no_further_than_it_must(connection, name, per_ms):
 
 def test_it_avoids_the_tables_ids_and_those_of_snowflake_at(connection):
     connection.execute(f"""CREATE TABLE t (at timestamptz, id bigint UNIQUE);
-        INSERT INTO t SELECT {START}, snowflake_make({START}, 1023, n) FROM generate_series(5, 500, 5) n;
         CREATE TABLE elsewhere AS SELECT snowflake_at({START}) AS id FROM generate_series(1, 3);
+        CREATE TABLE by_hand AS SELECT snowflake_make({START}, 1023, (first + n) % 4096) AS id
+            FROM (SELECT min(id) % 4096 FROM elsewhere) e (first), generate_series(5, 500, 5) n;
+        INSERT INTO t SELECT {START}, id FROM by_hand;
         INSERT INTO t SELECT {START} FROM generate_series(1, 600)""")
     backfill(connection, "snowflake")
-    connection.execute(f"INSERT INTO t SELECT {START}, id FROM elsewhere UNION ALL SELECT {START}, snowflake_at({START})")
-    assert_unique(connection, 704)
+    connection.execute(f"INSERT INTO t SELECT {START}, id FROM elsewhere")
+    assert_unique(connection, 703)
+    connection.execute(f"DELETE FROM t WHERE id IN (TABLE by_hand); INSERT INTO t SELECT {START}, snowflake_at({START})")
+    assert_unique(connection, 604)
 
 
 def test_instagram_waits_for_live_ids_that_are_not_yet_committed(shared_server, database, connection):

@@ -3,7 +3,7 @@
 
 programs_of() {
     set -e # A command substitution does not inherit it.
-    [ "$1" = "$PG_VERSION" ] || IDGEN_UNOPTIMISED=$1
+    [ "$1" = "$PG_VERSION" ] || export IDGEN_UNOPTIMISED=$1
     use_postgres "$1" >&2
     echo "$PG_BIN"
 }
