@@ -26,6 +26,7 @@ jobs:
           - scripts/test --pg 16
           - scripts/test --pg 17
           - scripts/test --pg 18
+          - scripts/test --pg 18 install update upgrade
     steps:
       # Without git, the next step would download an archive instead of cloning.
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git

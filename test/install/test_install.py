@@ -111,7 +111,8 @@ def test_pgxn_archive(clone, scratch, destdir, server):
 
 def test_debian_packages(clone, scratch, destdir, server):
     packages = scratch / "packages"
-    quick = {} if FULL else {"DEB_BUILD_OPTIONS": "nocheck noautodbgsym", "DEB_BUILD_PROFILES": "nocheck"}
+    quick = {} if FULL else {"DEB_BUILD_OPTIONS": "nocheck noautodbgsym", "DEB_BUILD_PROFILES": "nocheck",
+                             "DPKG_DEB_COMPRESSOR_LEVEL": 0}
     run(clone / "scripts/package", "--output", packages, *([] if FULL else ["--no-gateway"]), "deb",
         PG_SUPPORTED_VERSIONS=VERSION, **quick)
     run("lintian", "--allow-root", "--fail-on", "error,warning", *packages.glob("*.changes"))
