@@ -12,7 +12,7 @@ import uuid
 import pytest
 from installing import FULL, JOBS, ROOT, WORK, run
 
-FAKETIME = {"LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0], "FAKETIME_NO_CACHE": "1",
+FAKETIME = {"LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0], "FAKETIME_NO_CACHE": "1",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
 TWITTER_EPOCH = 1288834974657
 HOUR = 3_600_000

@@ -92,7 +92,10 @@ def test_a_leased_and_a_fixed_generator_on_one_node_take_turns(registry, program
 
 
 def test_a_program_outlasts_the_registry_until_its_lease_ends(registry, program, clock):
-    holder = program(registry.conninfo, env=clock.clock_environment())
+    environment = clock.clock_environment()
+    # The usual libfaketime now and then gives the real time to one of two threads.
+    environment["LD_PRELOAD"] = environment["LD_PRELOAD"].replace("libfaketime.", "libfaketimeMT.")
+    holder = program(registry.conninfo, env=environment)
     assert holder.ask("status") == "healthy"
     end = span_end(registry, 1)
     registry.server.stop("immediate")

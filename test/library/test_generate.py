@@ -20,7 +20,7 @@ def generate(*arguments, **options):
 
 
 def clock(faketime):
-    library = glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0]
+    library = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0]
     return {"LD_PRELOAD": library, "FAKETIME": faketime, "FAKETIME_DONT_FAKE_MONOTONIC": "1", "TZ": "UTC"}
 
 

@@ -162,7 +162,7 @@ def test_functions_that_never_name_the_table_are_suspects_too(connection):
 
 
 @extension_only
-def test_ten_times_the_tables_read_at_most_twelve_times_the_catalog(connection):
+def test_later_tables_read_no_more_of_the_catalog_than_the_first(connection):
     def rows_read(tables):
         counter = "SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0)) FROM pg_stat_xact_sys_tables"
         with connection.transaction(force_rollback=True):
@@ -174,8 +174,8 @@ def test_ten_times_the_tables_read_at_most_twelve_times_the_catalog(connection):
             return value(connection, counter) - before
 
     rows_read(1)
-    few, more, many = rows_read(1), rows_read(11), rows_read(101)
-    assert 0 < many - few < 12 * (more - few)
+    few, more, many = rows_read(1), rows_read(51), rows_read(101)
+    assert 0 < many - more < 1.5 * (more - few)  # Growth with the square would give 3.
 
 
 @pytest.mark.parametrize(
