@@ -177,3 +177,19 @@ def test_the_plain_sql_edition_refuses(machines):
     with pytest.raises(psycopg.errors.FeatureNotSupported, match="Citus"):
         spare.query(script, database="plain")
     spare.query("DROP DATABASE plain WITH (FORCE)")
+
+
+def test_a_distributed_table_has_no_feed(cluster):
+    distribute = "SELECT create_distributed_table('orders', 'id')"
+    with cluster[0].connect() as connection:
+        connection.execute("CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval())")
+        with pytest.raises(psycopg.Error, match="triggers are not supported"), connection.transaction():
+            connection.execute(f"{distribute}; SELECT idgen_create_feed('orders')")
+        connection.execute("SELECT idgen_create_feed('orders')")
+        with pytest.raises(psycopg.Error, match="has triggers"):
+            connection.execute(distribute)
+
+        connection.execute(f"SET citus.enable_unsafe_triggers = on; {distribute}")
+        for _ in range(2):
+            with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="managed by Citus"):
+                connection.execute("SELECT idgen_advance_horizon('orders')")

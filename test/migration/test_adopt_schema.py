@@ -175,7 +175,7 @@ def test_later_tables_read_no_more_of_the_catalog_than_the_first(connection):
 
     rows_read(1)
     few, more, many = rows_read(1), rows_read(51), rows_read(101)
-    assert 0 < many - more < 1.5 * (more - few)  # Growth with the square would give 3.
+    assert 0 < (many - more) / (more - few) < 1.5  # Growth with the square would give 3.
 
 
 @pytest.mark.parametrize(
