@@ -27,7 +27,7 @@ CASES = [
 
 
 def calls_per_ms(name: str, threads: int, milliseconds: int, registry: str = "") -> float:
-    program = Path(os.environ["WORK"], "build", "bench", "bench", "library_bench")
+    program = Path(os.environ["WORK"], "build", "release", "bench", "library_bench")
     options = [f"--benchmark_filter=^{name}/.*threads:{threads}$", f"--benchmark_min_time={milliseconds / 1000}"]
     output = subprocess.run([program, *options, "--benchmark_format=json"], capture_output=True, check=True,
                             env={**os.environ, "IDGEN_REGISTRY": registry}).stdout

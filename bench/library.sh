@@ -1,3 +1,3 @@
 # shellcheck shell=bash
 need_packages libbenchmark-dev uuid-dev
-build_cmake bench library_bench -DIDGEN_BUILD_BENCHMARKS=ON -DCMAKE_BUILD_TYPE=Release
+build_cmake release library_bench -DIDGEN_BUILD_BENCHMARKS=ON -DCMAKE_BUILD_TYPE=Release

@@ -7,7 +7,7 @@
 build_gateway() {
     local name=cli options=()
     if [ "${1:-}" = release ]; then
-        name=gateway-release options=(-DCMAKE_BUILD_TYPE=Release)
+        name=release options=(-DCMAKE_BUILD_TYPE=Release)
     fi
     need_packages pkg-config libpq-dev libssl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler \
         protobuf-compiler-grpc libboost-dev prometheus-cpp-dev nlohmann-json3-dev libcli11-dev curl
