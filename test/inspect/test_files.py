@@ -233,3 +233,8 @@ def test_a_program_that_waits_for_each_answer_gets_it():
 
 def test_an_id_may_start_with_a_hyphen():
     assert ids_in("", make.firebase(TIMES[0]))[0][0] == "firebase"
+
+
+def test_a_heading_that_only_ends_in_id_names_no_column_of_ids():
+    rows = [f"{OTHER if n == 0 else 'no'},{id}\n" for n, id in enumerate(IDS * 3)]
+    assert ids_in("".join(["paid,order\n", *rows])) == WANTED * 3
