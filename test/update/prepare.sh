@@ -11,7 +11,7 @@ build_release() {
         mkdir -p "$directory"
         git -C "$ROOT" archive "$2" | tar -x -C "$directory"
     fi
-    make -s -C "$directory" -f Makefile -f "$ROOT/scripts/lib/precompiled.mk" -j "$JOBS" precompiled_headers="$3" \
+    make -s -C "$directory" -f Makefile -f "$ROOT/test/update/precompiled.mk" -j "$JOBS" precompiled_headers="$3" \
         PG_CONFIG="$PG_BIN/pg_config" "${PG_MAKE_FLAGS[@]}" "$MAKE_UNOPTIMISED"
 }
 build_release 1.0 "$RELEASE_1_0" "core/formats.hpp pg/datum.hpp pg/errors.hpp"

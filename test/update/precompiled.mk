@@ -1,5 +1,4 @@
-# Read after the extension's Makefile by the scripts. Parsing these headers is half the time of a build, so it is done once.
-precompiled_headers = core/formats/formats.hpp pg/boundary/datum.hpp pg/boundary/errors.hpp
+# Read after a release's Makefile. Parsing $(precompiled_headers) is half the time of its build, so it is done once.
 
 precompiled.hpp.gch:
 	printf '#include "%s"\n' $(precompiled_headers) >precompiled.hpp
